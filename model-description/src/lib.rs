@@ -1,0 +1,23 @@
+//! The `modelDescription.xml` of FMI 3.0 as Rust types, read and written.
+//!
+//! Fields carry the standard's names in snake case. Reading ignores annotations, and any
+//! attribute that has no field.
+#![forbid(unsafe_code)]
+
+mod document;
+mod list;
+mod name;
+mod unit;
+mod variable;
+mod xml;
+
+pub use document::{
+    Category, DefaultExperiment, Interface, Item, ModelDescription, ModelStructure, TypeDefinition,
+    Unknown,
+};
+pub use name::{array_name, element_names};
+pub use unit::{BaseUnit, Unit, UnitError, per_second};
+pub use variable::{
+    Alias, Causality, Dimension, Initial, Start, Variability, Variable, VariableType,
+};
+pub use xml::{Error, MAX_DEPTH};

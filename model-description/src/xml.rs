@@ -1,0 +1,86 @@
+//! Between text and types.
+
+use quick_xml::events::Event;
+use serde::{Deserialize, Serialize};
+
+use crate::ModelDescription;
+
+/// How deep elements may nest. The schema needs 5 levels; the rest is for annotations.
+pub const MAX_DEPTH: usize = 64;
+
+/// Why a description can't be read or written.
+#[derive(Debug, thiserror::Error)]
+pub enum Error {
+    /// The text is not XML, or not a model description.
+    #[error("line {line}: {problem}")]
+    Malformed {
+        /// Where reading stopped, counted from 1.
+        line: usize,
+        /// What was wrong there.
+        problem: String,
+    },
+    /// The description is for another version of FMI.
+    #[error("this is an FMI {0} FMU, and only FMI 3 is supported")]
+    Version(String),
+    /// The types hold something that XML can't.
+    #[error(transparent)]
+    Write(#[from] quick_xml::SeError),
+}
+
+impl ModelDescription {
+    /// Reads a description of any FMI 3 FMU.
+    pub fn from_xml(xml: &str) -> Result<Self, Error> {
+        #[derive(Deserialize)]
+        struct Root {
+            #[serde(rename = "@fmiVersion")]
+            version: String,
+        }
+
+        let xml = xml.trim_start_matches('\u{feff}');
+        check_depth(xml)?;
+        let Root { version } = deserialize(xml)?;
+        if !version.starts_with("3.") {
+            return Err(Error::Version(version));
+        }
+        deserialize(xml)
+    }
+
+    /// Writes the description, indented, with its XML declaration.
+    pub fn to_xml(&self) -> Result<String, Error> {
+        let mut xml = String::from("<?xml version=\"1.0\" encoding=\"UTF-8\"?>\n");
+        let mut serializer = quick_xml::se::Serializer::new(&mut xml);
+        serializer.indent(' ', 2);
+        self.serialize(serializer)?;
+        xml.push('\n');
+        Ok(xml)
+    }
+}
+
+fn deserialize<'a, T: Deserialize<'a>>(xml: &'a str) -> Result<T, Error> {
+    let mut deserializer = quick_xml::de::Deserializer::from_str(xml);
+    T::deserialize(&mut deserializer)
+        .map_err(|error| malformed(xml, deserializer.get_ref().get_ref().buffer_position(), error))
+}
+
+fn check_depth(xml: &str) -> Result<(), Error> {
+    let mut reader = quick_xml::Reader::from_str(xml);
+    let mut depth = 0;
+    loop {
+        match reader.read_event() {
+            Ok(Event::Start(_)) if depth == MAX_DEPTH => {
+                let problem = format!("elements nest deeper than the limit of {MAX_DEPTH}");
+                return Err(malformed(xml, reader.buffer_position(), problem));
+            }
+            Ok(Event::Start(_)) => depth += 1,
+            Ok(Event::End(_)) => depth -= 1,
+            Ok(Event::Eof) => return Ok(()),
+            Ok(_) => {}
+            Err(error) => return Err(malformed(xml, reader.error_position(), error)),
+        }
+    }
+}
+
+fn malformed(xml: &str, offset: u64, problem: impl ToString) -> Error {
+    let line = 1 + xml.bytes().take(offset as usize).filter(|&byte| byte == b'\n').count();
+    Error::Malformed { line, problem: problem.to_string() }
+}
