@@ -1,0 +1,181 @@
+//! Writes the trait implementations for a struct of declared fields.
+
+use proc_macro2::TokenStream;
+use quote::{format_ident, quote, quote_spanned};
+use syn::spanned::Spanned;
+use syn::{Data, DeriveInput, Error, Expr, Ident, Result};
+
+use crate::field::Field;
+
+pub fn variables(input: &DeriveInput) -> Result<TokenStream> {
+    let name = &input.ident;
+    let (Data::Struct(data), Some(parameter), 1) =
+        (&input.data, input.generics.type_params().next(), input.generics.params.len())
+    else {
+        let message = format!("declare this as `struct {name}<T>`, where `T` stands for f64");
+        return Err(Error::new(name.span(), message));
+    };
+    let t = &parameter.ident;
+    let fields = data.fields.iter().map(|field| Field::parse(field, t));
+    let fields = fields.collect::<Result<Vec<_>>>()?;
+    refuse_duplicates(&fields)?;
+
+    let idents: Vec<_> = fields.iter().map(|field| &field.ident).collect();
+    let traits: Vec<_> = fields.iter().map(|field| as_variables(field, t)).collect();
+    let offsets: Vec<_> = (0..=fields.len())
+        .map(|count| {
+            let earlier = &traits[..count];
+            quote!((0 #(+ #earlier::LEN)*))
+        })
+        .collect();
+    let (len, ends) = (&offsets[fields.len()], &offsets[1..]);
+    let declarations = fields.iter().map(|field| declaration(field, t));
+    let starts = fields.iter().map(|field| start(field, t));
+    let nominals = fields.iter().map(|field| nominal(field, t));
+    let checks = fields.iter().enumerate().map(|(index, field)| check(field, index, name));
+
+    Ok(quote! {
+        #[automatically_derived]
+        #[allow(clippy::unnecessary_cast, unused_parens, unused_variables)]
+        impl<#t: ::fmu_runtime::Real> ::fmu_runtime::Variables<#t> for #name<#t> {
+            const LEN: usize = #len;
+            const FIELDS: &'static [::fmu_runtime::__private::Field] = &[#(#declarations),*];
+
+            #[inline(always)]
+            fn from_fn(first: usize, value: &impl Fn(usize) -> #t) -> Self {
+                Self { #(#idents: #traits::from_fn(first + #offsets, value)),* }
+            }
+
+            #[inline(always)]
+            fn for_each(&self, first: usize, visit: &mut impl FnMut(usize, #t)) {
+                #(#traits::for_each(&self.#idents, first + #offsets, visit);)*
+            }
+
+            #[inline(always)]
+            fn set(&mut self, index: usize, value: #t) {
+                #(if index < #ends {
+                    return #traits::set(&mut self.#idents, index - #offsets, value);
+                })*
+            }
+
+            #[inline(always)]
+            fn zip(&self, other: &Self, combine: &impl Fn(#t, #t) -> #t) -> Self {
+                Self { #(#idents: #traits::zip(&self.#idents, &other.#idents, combine)),* }
+            }
+
+            #[inline(always)]
+            fn nominal() -> Self {
+                Self { #(#idents: #nominals),* }
+            }
+        }
+
+        #[automatically_derived]
+        #[allow(clippy::unnecessary_cast, unused_parens)]
+        impl<#t: ::fmu_runtime::Real> Default for #name<#t> {
+            #[inline(always)]
+            fn default() -> Self {
+                Self { #(#idents: #starts),* }
+            }
+        }
+
+        #[automatically_derived]
+        impl<#t: ::fmu_runtime::Real> Copy for #name<#t> {}
+
+        #[automatically_derived]
+        impl<#t: ::fmu_runtime::Real> Clone for #name<#t> {
+            fn clone(&self) -> Self {
+                *self
+            }
+        }
+
+        #(#checks)*
+    })
+}
+
+fn refuse_duplicates(fields: &[Field]) -> Result<()> {
+    for (index, field) in fields.iter().enumerate().filter(|(_, field)| !field.name.is_empty()) {
+        if let Some(first) = fields[..index].iter().find(|other| other.name == field.name) {
+            let message = format!("duplicate name `{}`: `{}` has it too", field.name, first.ident);
+            return Err(Error::new(field.ident.span(), message));
+        }
+    }
+    Ok(())
+}
+
+/// Carries the span of the field's type, so that an unsupported type is reported there.
+fn as_variables(field: &Field, t: &Ident) -> TokenStream {
+    let ty = &field.ty;
+    quote_spanned!(ty.span()=> <#ty as ::fmu_runtime::Variables<#t>>)
+}
+
+fn number_or(number: Option<&Expr>, fallback: TokenStream) -> TokenStream {
+    number.map_or(fallback, |number| quote!((#number) as f64))
+}
+
+fn declaration(field: &Field, t: &Ident) -> TokenStream {
+    let Field { name, description, start, whole, as_parameters, qualifies, .. } = field;
+    let variables = as_variables(field, t);
+    let role = format_ident!("{}{}", field.role[..1].to_uppercase(), field.role[1..]);
+    let unit = field.unit.as_ref().map_or(quote!(None), |unit| quote!(Some(#unit)));
+    let min = number_or(field.above.as_ref().or(field.min.as_ref()), quote!(f64::MIN));
+    let min_excluded = field.above.is_some();
+    let max = number_or(field.max.as_ref(), quote!(f64::MAX));
+    let nominal = number_or(field.nominal.as_ref(), quote!(1.0));
+    let location = quote_spanned!(field.ident.span()=> concat!(file!(), ":", line!()));
+    quote! {
+        ::fmu_runtime::__private::Field {
+            name: #name,
+            description: #description,
+            role: ::fmu_runtime::__private::Role::#role,
+            unit: #unit,
+            start: &[#(#start),*],
+            range: ::fmu_runtime::__private::Range {
+                min: #min, min_excluded: #min_excluded, max: #max, whole: #whole,
+            },
+            nominal: #nominal,
+            len: #variables::LEN,
+            shape: #variables::SHAPE,
+            boolean: #variables::BOOLEAN,
+            members: #variables::FIELDS,
+            as_parameters: #as_parameters,
+            qualifies: #qualifies,
+            location: #location,
+        }
+    }
+}
+
+fn start(field: &Field, t: &Ident) -> TokenStream {
+    let variables = as_variables(field, t);
+    match field.start.as_slice() {
+        _ if field.is_group() => quote!(Default::default()),
+        [] => quote!(#variables::from_fn(0, &|_| #t::from(0.0))),
+        [each] => quote!(#variables::from_fn(0, &|_| #t::from(#each))),
+        all => quote!(#variables::from_fn(0, &|index| #t::from([#(#all),*][index]))),
+    }
+}
+
+fn nominal(field: &Field, t: &Ident) -> TokenStream {
+    let variables = as_variables(field, t);
+    match &field.nominal {
+        Some(nominal) => quote!(#variables::from_fn(0, &|_| #t::from((#nominal) as f64))),
+        None => quote!(#variables::nominal()),
+    }
+}
+
+/// The mistakes that only show once constants and types are known.
+fn check(field: &Field, index: usize, owner: &Ident) -> TokenStream {
+    let name = &field.ident;
+    let kind = format!("`{name}`: a struct takes #[group], and nothing else does");
+    let count = format!("`{name}`: give one start value, or one for each element");
+    let range = format!("`{name}`: the start value is outside the declared range");
+    let nominal = format!("`{name}`: the nominal value must be above 0");
+    quote_spanned! {name.span()=>
+        const _: () = {
+            let field = &<#owner<f64> as ::fmu_runtime::Variables<f64>>::FIELDS[#index];
+            assert!(field.role_suits_type(), #kind);
+            assert!(field.start.len() <= 1 || field.start.len() == field.len, #count);
+            assert!(field.start_is_in_range(), #range);
+            assert!(field.nominal > 0.0, #nominal);
+        };
+    }
+}

@@ -1,0 +1,160 @@
+//! Reads one field's declaration, and refuses the mistakes that show in its text.
+
+use proc_macro2::TokenStream;
+use quote::{ToTokens, quote};
+use syn::meta::ParseNestedMeta;
+use syn::{Error, Expr, ExprLit, Ident, Lit, LitStr, Meta, Result, Type};
+
+const ROLES: [&str; 9] = [
+    "input",
+    "parameter",
+    "tunable",
+    "calculated",
+    "output",
+    "constant",
+    "local",
+    "internal",
+    "group",
+];
+const FOREIGN_TYPES: [&str; 16] = [
+    "i8", "i16", "i32", "i64", "i128", "isize", "u8", "u16", "u32", "u64", "u128", "usize", "f32",
+    "f64", "char", "String",
+];
+
+pub struct Field {
+    pub ident: Ident,
+    pub ty: Type,
+    pub role: String,
+    /// Empty for a flattened group.
+    pub name: String,
+    pub description: String,
+    pub unit: Option<LitStr>,
+    /// Row-major; one value stands for every element.
+    pub start: Vec<TokenStream>,
+    pub min: Option<Expr>,
+    pub above: Option<Expr>,
+    pub max: Option<Expr>,
+    pub whole: bool,
+    pub nominal: Option<Expr>,
+    pub as_parameters: bool,
+    pub qualifies: bool,
+}
+
+impl Field {
+    pub fn parse(field: &syn::Field, scalar: &Ident) -> Result<Self> {
+        let ident =
+            field.ident.clone().ok_or_else(|| Error::new_spanned(field, "name this field"))?;
+        refuse_foreign_type(&field.ty, &ident, scalar)?;
+        let mut roles = field.attrs.iter().filter_map(|attribute| {
+            Some((ROLES.into_iter().find(|role| attribute.path().is_ident(role))?, attribute))
+        });
+        let (Some((role, attribute)), None) = (roles.next(), roles.next()) else {
+            let message = format!("give `{ident}` exactly one of #[{}]", ROLES.join("], #["));
+            return Err(Error::new(ident.span(), message));
+        };
+        let mut parsed = Self {
+            name: ident.to_string().trim_start_matches("r#").to_owned(),
+            ident,
+            ty: field.ty.clone(),
+            role: role.to_owned(),
+            description: first_doc_paragraph(field),
+            unit: None,
+            start: Vec::new(),
+            min: None,
+            above: None,
+            max: None,
+            whole: false,
+            nominal: None,
+            as_parameters: false,
+            qualifies: false,
+        };
+        if !matches!(attribute.meta, Meta::Path(_)) {
+            attribute.parse_nested_meta(|option| parsed.read_option(&option))?;
+        }
+        if parsed.description.is_empty() {
+            let message = format!("describe `{}` in a /// comment", parsed.ident);
+            return Err(Error::new(parsed.ident.span(), message));
+        }
+        Ok(parsed)
+    }
+
+    pub fn is_group(&self) -> bool {
+        self.role == "group"
+    }
+
+    fn read_option(&mut self, option: &ParseNestedMeta) -> Result<()> {
+        let key = option.path.to_token_stream().to_string();
+        match (self.is_group(), key.as_str()) {
+            (_, "name") => self.name = structured_name(&option.value()?.parse()?)?,
+            (true, "flatten") => self.name.clear(),
+            (true, "as_parameters") => self.as_parameters = true,
+            (true, "qualifies") => self.qualifies = true,
+            (true, _) => {
+                return Err(option.error("expected name, flatten, qualifies or as_parameters"));
+            }
+            (_, "unit") => self.unit = Some(known_unit(option.value()?.parse()?)?),
+            (_, "start") => self.start = elements(&option.value()?.parse()?),
+            (_, "min") => self.min = Some(option.value()?.parse()?),
+            (_, "above") => self.above = Some(option.value()?.parse()?),
+            (_, "max") => self.max = Some(option.value()?.parse()?),
+            (_, "whole") => self.whole = true,
+            (_, "nominal") => self.nominal = Some(option.value()?.parse()?),
+            _ => {
+                let message = "expected name, unit, start, min, above, max, whole or nominal";
+                return Err(option.error(message));
+            }
+        }
+        Ok(())
+    }
+}
+
+/// The trait bound would refuse these too, but once for each generated method.
+fn refuse_foreign_type(ty: &Type, field: &Ident, scalar: &Ident) -> Result<()> {
+    match ty {
+        Type::Array(array) => refuse_foreign_type(&array.elem, field, scalar),
+        Type::Path(named) if FOREIGN_TYPES.iter().any(|name| named.path.is_ident(name)) => {
+            let message = format!(
+                "`{field}` must be `{scalar}` (a Float64), `bool`, or a fixed-size array or \
+                 matrix of them; for a count, use `{scalar}` with the `whole` option"
+            );
+            Err(Error::new_spanned(ty, message))
+        }
+        _ => Ok(()),
+    }
+}
+
+fn known_unit(unit: LitStr) -> Result<LitStr> {
+    model_description::Unit::parse(&unit.value())
+        .map_err(|error| Error::new(unit.span(), error))?;
+    Ok(unit)
+}
+
+fn structured_name(name: &LitStr) -> Result<String> {
+    let is_identifier = |part: &str| {
+        part.starts_with(|c: char| !c.is_ascii_digit())
+            && part.chars().all(|c| c.is_ascii_alphanumeric() || c == '_')
+    };
+    if name.value().split('.').all(is_identifier) {
+        Ok(name.value())
+    } else {
+        Err(Error::new(name.span(), "a name is ASCII identifiers joined by dots"))
+    }
+}
+
+fn elements(start: &Expr) -> Vec<TokenStream> {
+    match start {
+        Expr::Array(array) => array.elems.iter().flat_map(elements).collect(),
+        Expr::Lit(ExprLit { lit: Lit::Bool(flag), .. }) => vec![quote!(#flag as u8 as f64)],
+        number => vec![quote!((#number) as f64)],
+    }
+}
+
+fn first_doc_paragraph(field: &syn::Field) -> String {
+    let lines = field.attrs.iter().filter(|attribute| attribute.path().is_ident("doc"));
+    let texts = lines.filter_map(|line| match &line.meta.require_name_value().ok()?.value {
+        Expr::Lit(ExprLit { lit: Lit::Str(text), .. }) => Some(text.value().trim().to_owned()),
+        _ => None,
+    });
+    let paragraph = texts.take_while(|text| !text.is_empty()).collect::<Vec<_>>().join(" ");
+    paragraph.trim_end_matches('.').to_owned()
+}

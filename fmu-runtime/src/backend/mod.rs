@@ -1,0 +1,78 @@
+//! The seam between the FMI state machine and a way of writing models.
+
+pub mod equations;
+
+use model_description::DefaultExperiment;
+
+use crate::catalog::{Entry, Section};
+use crate::instance::Mode;
+use crate::log::Log;
+use crate::{Error, Result};
+
+/// What an instance knows that a model may need.
+#[derive(Clone)]
+pub struct Host {
+    pub time: f64,
+    pub stop_time: Option<f64>,
+    pub log: Log,
+}
+
+/// What a model can do.
+#[derive(Clone, Copy)]
+pub struct Abilities {
+    pub experiment: DefaultExperiment,
+    pub longest_step: f64,
+    pub rollback: bool,
+    pub serialization: bool,
+    pub derivatives: bool,
+}
+
+/// Values under the keys of [`reference_of`](crate::catalog::reference_of).
+pub type Records = Vec<(u32, f64)>;
+
+/// A model whose values are addressed by slot. The caller has checked the mode and the arguments.
+pub trait Backend {
+    fn abilities(&self) -> Abilities;
+
+    fn catalog(&self) -> Result<Vec<Entry>>;
+
+    /// Brings one section of the list of all values up to date.
+    fn read(&mut self, host: &Host, section: Section, values: &mut [f64]) -> Result;
+
+    fn write(&mut self, host: &Host, slot: usize, values: &[f64]) -> Result;
+
+    /// Follows a batch of writes to anything but inputs. An error means that they are undone.
+    fn retune(&mut self) -> Result {
+        Ok(())
+    }
+
+    fn set_tolerance(&mut self, _tolerance: f64) {}
+
+    /// Ends initialization.
+    fn start(&mut self, host: &Host) -> Result;
+
+    /// Steps from the host's time. The result says whether the model asks to terminate.
+    fn step(&mut self, host: &Host, step: f64) -> Result<bool>;
+
+    fn duplicate(&self) -> Result<Box<dyn Backend>>;
+
+    /// All that [`Self::load`] needs to make this model again.
+    fn save(&self) -> Result<Records> {
+        Err(Error::new("this model can't serialize its state"))
+    }
+
+    /// Restores saved records into a model that has its start values.
+    fn load(&mut self, _records: &Records, _mode: Mode) -> Result {
+        Err(Error::new("this model can't deserialize a state"))
+    }
+
+    /// The change of every slot, given the change of the knowns.
+    fn differentiate(&self, _host: &Host, _seeds: &[f64]) -> Result<Vec<f64>> {
+        Err(Error::new("this model provides no partial derivatives"))
+    }
+
+    /// For every slot, the slots that it is computed from, if that is known.
+    fn dependencies(&self, _initializing: bool) -> Option<Vec<Vec<usize>>> {
+        None
+    }
+}

@@ -1,0 +1,149 @@
+//! The list of a model's variables, and where each one's values sit.
+//!
+//! All values of a model form one list of `f64`, whose indices are called slots. Slot 0 is time.
+
+use std::ops::Range as Slots;
+
+use model_description::{
+    Causality, Initial, Variability, Variable, VariableType, element_names, per_second,
+};
+
+use crate::field::{Field, Path, Range, Role, walk};
+
+/// Slots that are computed together, and only when one of them is read.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Section {
+    Settings = 1,
+    State = 2,
+    Rates = 4,
+    Outputs = 8,
+}
+
+/// One variable, scalar or array.
+#[derive(Clone, Debug)]
+pub struct Entry {
+    /// All of its description but its dimensions, start values and range.
+    pub variable: Variable,
+    pub shape: Vec<usize>,
+    pub slot: usize,
+    pub section: Section,
+    pub range: Range,
+    /// Whether importers are not to know of it.
+    pub internal: bool,
+    /// Its declaration, if it has one of ours.
+    pub field: Option<&'static Field>,
+}
+
+/// A name's value reference, and its key in saved states. It follows from the name alone, so
+/// neither changes when variables are added or moved. It fits the `int` of careless importers.
+pub fn reference_of(name: &str) -> u32 {
+    crc32fast::hash(name.as_bytes()) & 0x7fff_ffff
+}
+
+impl Entry {
+    pub fn time() -> Self {
+        let variable = Variable {
+            name: "time".into(),
+            description: Some("Simulation time".into()),
+            causality: Causality::Independent,
+            variability: Some(Variability::Continuous),
+            unit: Some("s".into()),
+            ..Variable::default()
+        };
+        let (section, range) = (Section::Settings, Range::FINITE);
+        Self { variable, shape: Vec::new(), slot: 0, section, range, internal: false, field: None }
+    }
+
+    pub fn slots(&self) -> Slots<usize> {
+        self.slot..self.slot + self.shape.iter().product::<usize>()
+    }
+
+    pub fn element_names(&self) -> Vec<String> {
+        element_names(&self.variable.name, &self.shape)
+    }
+
+    /// The value reference of each element. A scalar is its own element.
+    pub fn element_references(&self) -> Vec<u32> {
+        if self.shape.is_empty() {
+            return vec![self.variable.value_reference];
+        }
+        self.element_names().iter().map(|name| reference_of(name)).collect()
+    }
+
+    pub fn has_start(&self) -> bool {
+        matches!(self.variable.initial(), Some(Initial::Exact | Initial::Approx))
+    }
+
+    pub fn is_settable(&self) -> bool {
+        self.has_start() && self.variable.variability() != Variability::Constant
+    }
+
+    fn declared(path: &Path, slot: usize, section: Section) -> Self {
+        let (field, role, name) = (path.field, path.role(), path.name());
+        let (causality, variability) = match role {
+            Role::Input => (Causality::Input, None),
+            Role::Parameter => (Causality::Parameter, Some(Variability::Fixed)),
+            Role::Tunable => (Causality::Parameter, Some(Variability::Tunable)),
+            Role::Calculated => (Causality::CalculatedParameter, Some(Variability::Fixed)),
+            Role::Output => (Causality::Output, None),
+            Role::Constant => (Causality::Output, Some(Variability::Constant)),
+            Role::Local | Role::Internal | Role::Group => (Causality::Local, None),
+        };
+        let internal = role == Role::Internal;
+        let starts_exactly = section == Section::State && !field.start.is_empty() && !internal;
+        let variable = Variable {
+            variable_type: if field.boolean {
+                VariableType::Boolean
+            } else {
+                VariableType::Float64
+            },
+            value_reference: reference_of(&name),
+            name,
+            description: Some(path.description()),
+            causality,
+            variability,
+            initial: starts_exactly.then_some(Initial::Exact),
+            unit: field.unit.map(str::to_owned),
+            nominal: (field.nominal != 1.0).then_some(field.nominal),
+            ..Variable::default()
+        };
+        let shape = field.shape.sizes().to_vec();
+        Self { variable, shape, slot, section, range: field.range, internal, field: Some(field) }
+    }
+
+    fn rate(&self, slot: usize) -> Self {
+        let state = &self.variable;
+        let name = format!("der({})", state.name);
+        let variable = Variable {
+            value_reference: reference_of(&name),
+            name,
+            description: Some(format!("Rate of change of {}", state.name)),
+            unit: per_second(state.unit.as_deref().unwrap_or("1")),
+            derivative: Some(state.value_reference),
+            ..Variable::default()
+        };
+        let (shape, section, range) = (self.shape.clone(), Section::Rates, Range::FINITE);
+        Self { variable, shape, slot, section, range, internal: self.internal, field: None }
+    }
+}
+
+/// Time, then the entries of a plant, its state, the state's rates and its outputs.
+pub fn of_plant(
+    settings: &'static [Field],
+    state: &'static [Field],
+    outputs: &'static [Field],
+) -> Vec<Entry> {
+    let next_slot = |entries: &[Entry]| entries.last().map_or(0, |last| last.slots().end);
+    let append = |entries: &mut Vec<Entry>, fields, section| {
+        walk(fields, |path, _| entries.push(Entry::declared(path, next_slot(entries), section)));
+    };
+    let mut entries = vec![Entry::time()];
+    append(&mut entries, settings, Section::Settings);
+    let first_state = entries.len();
+    append(&mut entries, state, Section::State);
+    for state in first_state..entries.len() {
+        entries.push(entries[state].rate(next_slot(&entries)));
+    }
+    append(&mut entries, outputs, Section::Outputs);
+    entries
+}

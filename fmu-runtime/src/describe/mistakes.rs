@@ -1,0 +1,65 @@
+//! The mistakes in a declaration that the derive macro can't see, as it reads one struct at a time.
+
+use model_description::Causality;
+use rustc_hash::FxHashMap;
+
+use super::structure::{Dependencies, depends};
+use crate::catalog::{Entry, Section};
+use crate::field::Role;
+use crate::{Error, Result};
+
+pub fn refuse(catalog: &[Entry], dependencies: Dependencies) -> Result {
+    let inputs = || catalog.iter().filter(|entry| entry.variable.causality == Causality::Input);
+    let mut owners = FxHashMap::default();
+    for entry in catalog {
+        let mut references = entry.element_references();
+        references.push(entry.variable.value_reference);
+        references.dedup();
+        for reference in references {
+            if let Some(first) = owners.insert(reference, entry) {
+                let same_name = first.variable.name == entry.variable.name;
+                let shared =
+                    if same_name { "name" } else { "value reference (a hash of the name)" };
+                let problem = format!("has the same {shared} as {}; rename it", located(first));
+                return Err(mistake(entry, &problem));
+            }
+        }
+        if let Some(problem) = misplacement(entry) {
+            return Err(mistake(entry, problem));
+        }
+        if let Some(dependencies) = dependencies
+            && entry.section == Section::Settings
+            && !entry.is_settable()
+            && inputs().any(|input| depends(entry, input, dependencies))
+        {
+            return Err(mistake(entry, "is calculated from an input; only parameters may be used"));
+        }
+    }
+    Ok(())
+}
+
+fn misplacement(entry: &Entry) -> Option<&'static str> {
+    let field = entry.field?;
+    let is_setting = !matches!(entry.variable.causality, Causality::Output | Causality::Local);
+    match entry.section {
+        _ if !entry.variable.name.is_ascii() => Some("needs an ASCII name; use the `name` option"),
+        Section::State if field.boolean => Some("is a Boolean, and can't be integrated"),
+        _ if entry.internal => None,
+        Section::Settings if !is_setting => Some("belongs in the state or the outputs"),
+        Section::State | Section::Outputs if is_setting => {
+            Some("belongs in the plant's own struct")
+        }
+        Section::State if field.role == Role::Constant => Some("belongs in the outputs"),
+        _ if !field.start.is_empty() && !entry.has_start() => Some("is computed, so has no start"),
+        _ => None,
+    }
+}
+
+fn located(entry: &Entry) -> String {
+    let place = entry.field.map(|field| format!(" at {}", field.location)).unwrap_or_default();
+    format!("`{}`{place}", entry.variable.name)
+}
+
+fn mistake(entry: &Entry, problem: &str) -> Error {
+    Error::new(format_args!("{} {problem}", located(entry)))
+}

@@ -1,0 +1,60 @@
+//! `<ModelStructure>`, from the slots that each slot is computed from.
+
+use model_description::{Causality, Initial, ModelStructure, Unknown, Variability};
+
+use crate::catalog::Entry;
+
+/// For each slot, the slots that it depends on. `None` if that is not known.
+pub type Dependencies<'a> = Option<&'a [Vec<usize>]>;
+
+pub fn of(
+    variables: &[Entry],
+    stepping: Dependencies,
+    initializing: Dependencies,
+) -> ModelStructure {
+    let is_output = |entry: &Entry| entry.variable.causality == Causality::Output;
+    let is_rate = |entry: &Entry| entry.variable.derivative.is_some();
+    let is_state = |entry: &Entry| {
+        variables
+            .iter()
+            .any(|rate| rate.variable.derivative == Some(entry.variable.value_reference))
+    };
+    let is_initial_unknown = |entry: &Entry| {
+        let calculated = entry.variable.causality == Causality::CalculatedParameter;
+        entry.variable.initial() != Some(Initial::Exact)
+            && (calculated || is_output(entry) || is_rate(entry) || is_state(entry))
+    };
+    let list = |belongs: &dyn Fn(&Entry) -> bool, dependencies: Dependencies| {
+        let unknown = |entry: &Entry| Unknown {
+            value_reference: entry.variable.value_reference,
+            dependencies: dependencies.map(|dependencies| {
+                let knowns = variables.iter().filter(|known| depends(entry, known, dependencies));
+                knowns.map(|known| known.variable.value_reference).collect()
+            }),
+        };
+        variables.iter().filter(|entry| belongs(entry)).map(unknown).collect()
+    };
+    ModelStructure {
+        outputs: list(&is_output, stepping),
+        continuous_state_derivatives: list(&is_rate, stepping),
+        initial_unknowns: list(&is_initial_unknown, initializing),
+    }
+}
+
+pub fn depends(unknown: &Entry, known: &Entry, dependencies: &[Vec<usize>]) -> bool {
+    dependencies[unknown.slots()].iter().flatten().any(|slot| known.slots().contains(slot))
+}
+
+/// A calculated parameter is tunable if anything that it may follow is.
+pub fn mark_tunable(catalog: &mut [Entry], dependencies: Dependencies) {
+    let is_tunable = |entry: &&Entry| entry.variable.variability == Some(Variability::Tunable);
+    let tunables: Vec<_> = catalog.iter().filter(is_tunable).cloned().collect();
+    for entry in catalog {
+        let follows = |tunable| dependencies.is_none_or(|known| depends(entry, tunable, known));
+        if entry.variable.causality == Causality::CalculatedParameter
+            && tunables.iter().any(follows)
+        {
+            entry.variable.variability = Some(Variability::Tunable);
+        }
+    }
+}

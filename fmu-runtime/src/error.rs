@@ -1,0 +1,38 @@
+//! The one error type.
+
+use std::fmt;
+
+/// A refusal or a failure, as a sentence for the importer's log.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Error(Box<str>);
+
+/// The result of anything that can refuse or fail.
+pub type Result<T = ()> = std::result::Result<T, Error>;
+
+impl Error {
+    /// An error with this message. Name the variable, its value and the rule that it breaks.
+    #[cold]
+    #[inline(never)]
+    pub fn new(message: impl fmt::Display) -> Self {
+        Self(message.to_string().into())
+    }
+}
+
+impl fmt::Display for Error {
+    fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
+        formatter.write_str(&self.0)
+    }
+}
+
+impl std::error::Error for Error {}
+
+/// Returns an [`Error`] with the formatted message unless the condition holds.
+#[macro_export]
+macro_rules! ensure {
+    ($condition:expr, $($message:tt)+) => {
+        let holds: bool = $condition;
+        if !holds {
+            return Err($crate::Error::new(format_args!($($message)+)));
+        }
+    };
+}

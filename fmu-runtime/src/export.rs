@@ -1,0 +1,73 @@
+//! How the C entry points find a plant.
+//!
+//! The entry points live in this crate and each plant adds itself to a list at link time. Several
+//! plants can therefore be linked into one program without their `fmi3` symbols clashing.
+
+use std::path::Path;
+
+use crate::backend::Backend;
+use crate::catalog::reference_of;
+
+/// A plant, and what its Cargo.toml says about it.
+#[allow(missing_docs)]
+pub struct Export {
+    pub package: &'static str,
+    pub description: &'static str,
+    pub authors: &'static str,
+    pub version: &'static str,
+    pub license: &'static str,
+    /// Makes the model with its start values, given the resources folder.
+    pub create: fn(&Path) -> Box<dyn Backend>,
+}
+
+/// Every plant in this library or program.
+#[allow(unsafe_code)]
+#[linkme::distributed_slice]
+pub static EXPORTS: [Export];
+
+impl Export {
+    pub(crate) fn model_name(&self) -> &'static str {
+        self.package.strip_prefix("fmu-").unwrap_or(self.package)
+    }
+
+    /// Follows from the name alone, so a rig that has it built in works with later versions.
+    pub(crate) fn token(&self) -> String {
+        format!("{{{}-{:08x}}}", self.model_name(), reference_of(self.model_name()))
+    }
+}
+
+/// Makes this crate's library an FMU of the given [`Plant`](crate::Plant). The model takes the
+/// package's name, less any `fmu-` in front.
+#[macro_export]
+macro_rules! export {
+    ($plant:ident) => {
+        $crate::__register!(
+            $crate::__private::Equations::<
+                $plant<f64>,
+                $plant<$crate::Dual>,
+                $plant<$crate::__private::Trace>,
+            >::create
+        );
+    };
+}
+
+#[doc(hidden)]
+#[macro_export]
+macro_rules! __register {
+    ($create:expr) => {
+        const _: () = {
+            use $crate::__private::{EXPORTS, Export, linkme};
+
+            #[linkme::distributed_slice(EXPORTS)]
+            #[linkme(crate = linkme)]
+            static EXPORT: Export = Export {
+                package: env!("CARGO_PKG_NAME"),
+                description: env!("CARGO_PKG_DESCRIPTION"),
+                authors: env!("CARGO_PKG_AUTHORS"),
+                version: env!("CARGO_PKG_VERSION"),
+                license: env!("CARGO_PKG_LICENSE"),
+                create: $create,
+            };
+        };
+    };
+}

@@ -1,0 +1,96 @@
+//! Partial derivatives of the equations at the communication point.
+
+use super::Instance;
+use super::access::check_count;
+use super::index::{Access, Target};
+use crate::catalog::Section;
+use crate::{Result, ensure};
+
+impl Instance {
+    /// J · seed.
+    pub fn directional_derivative(
+        &self,
+        unknowns: &[u32],
+        knowns: &[u32],
+        seed: &[f64],
+    ) -> Result<Vec<f64>> {
+        let (unknowns, knowns) = self.rows_and_columns(unknowns, knowns)?;
+        check_seed(seed, knowns.len())?;
+        self.product(&unknowns, knowns.into_iter().zip(seed.iter().copied()))
+    }
+
+    /// seedᵀ · J, one column at a time.
+    pub fn adjoint_derivative(
+        &self,
+        unknowns: &[u32],
+        knowns: &[u32],
+        seed: &[f64],
+    ) -> Result<Vec<f64>> {
+        let (unknowns, knowns) = self.rows_and_columns(unknowns, knowns)?;
+        check_seed(seed, unknowns.len())?;
+        let weighted_column = |known| {
+            let column = self.product(&unknowns, [(known, 1.0)])?;
+            let sum: f64 = column.iter().zip(seed).map(|(slope, weight)| slope * weight).sum();
+            ensure!(sum.is_finite(), "the seed is so large that the result overflows");
+            Ok(sum)
+        };
+        knowns.into_iter().map(weighted_column).collect()
+    }
+
+    fn product(
+        &self,
+        unknowns: &[usize],
+        changes: impl IntoIterator<Item = (usize, f64)>,
+    ) -> Result<Vec<f64>> {
+        let mut seeds = vec![0.0; self.values.len()];
+        changes.into_iter().for_each(|(slot, change)| seeds[slot] += change);
+        let slopes = self.backend.differentiate(&self.host, &seeds)?;
+        let finite_slope = |&slot: &usize| match slopes[slot] {
+            slope if slope.is_finite() => Ok(slope),
+            _ => Err(self.about(slot, "has no finite derivative here")),
+        };
+        unknowns.iter().map(finite_slope).collect()
+    }
+
+    fn rows_and_columns(
+        &self,
+        unknowns: &[u32],
+        knowns: &[u32],
+    ) -> Result<(Vec<usize>, Vec<usize>)> {
+        let is_given =
+            |target: Target| target.access != Access::ReadOnly || target.slots().start == 0;
+        let is_state = |target: Target| target.section == Section::State;
+        Ok((
+            self.slots_of(unknowns, "is not computed, so it is no unknown", |target| {
+                is_state(target) || !is_given(target)
+            })?,
+            self.slots_of(
+                knowns,
+                "is no state, input or parameter, so it is no known",
+                |target| is_state(target) || is_given(target),
+            )?,
+        ))
+    }
+
+    fn slots_of(
+        &self,
+        references: &[u32],
+        complaint: &str,
+        qualifies: impl Fn(Target) -> bool,
+    ) -> Result<Vec<usize>> {
+        let mut slots = Vec::new();
+        for &reference in references {
+            let target = self.find::<f64>(reference)?;
+            if !qualifies(target) {
+                return Err(self.about(target.slots().start, complaint));
+            }
+            slots.extend(target.slots());
+        }
+        Ok(slots)
+    }
+}
+
+fn check_seed(seed: &[f64], count: usize) -> Result {
+    ensure!(seed.iter().all(|value| value.is_finite()), "the seed is not finite");
+    check_count("nSeed", seed.len(), count)
+}

@@ -1,0 +1,95 @@
+//! Turns a plant written in safe Rust into an FMI 3.0 co-simulation library.
+//!
+//! Declare the variables with [`derive@Variables`], write the equations in [`Plant`], and name the
+//! plant in [`export!`]. [`Simulation`] runs the same plant from Rust.
+//!
+//! ```
+//! use fmu_runtime::{Plant, Real, Simulation, Variables};
+//!
+//! #[derive(Variables)]
+//! struct Lag<T = f64> {
+//!     /// Value to follow.
+//!     #[input(start = 1.0)]
+//!     target: T,
+//! }
+//!
+//! #[derive(Variables)]
+//! struct State<T> {
+//!     /// Value reached.
+//!     #[output]
+//!     level: T,
+//! }
+//!
+//! impl<T: Real> Plant<T> for Lag<T> {
+//!     type State = State<T>;
+//!     type Outputs = ();
+//!
+//!     fn rates(&self, state: &State<T>, _time: T) -> State<T> {
+//!         State { level: self.target - state.level }
+//!     }
+//! }
+//!
+//! fmu_runtime::export!(Lag);
+//!
+//! let mut lag = Simulation::<Lag>::start(Lag::default())?;
+//! lag.step(2.0)?;
+//! assert!((lag.state().level - (1.0 - (-2.0_f64).exp())).abs() < 1e-6);
+//! # Ok::<(), fmu_runtime::Error>(())
+//! ```
+#![deny(unsafe_code)]
+
+mod backend;
+mod catalog;
+mod describe;
+mod error;
+mod export;
+#[allow(unsafe_code)]
+pub mod ffi;
+mod field;
+mod instance;
+mod log;
+mod plant;
+mod real;
+mod simulation;
+mod solver;
+mod variables;
+
+pub use error::{Error, Result};
+/// Declares each field of a struct as a variable, and implements `Copy` and `Default` (the start
+/// values) for it.
+///
+/// A field has a doc comment, which becomes its description, and one of these roles:
+///
+/// | role | in | meaning |
+/// |---|---|---|
+/// | `#[input]` | plant | set at any time |
+/// | `#[parameter]` | plant | set until initialization ends |
+/// | `#[tunable]` | plant | a parameter that may also change between steps |
+/// | `#[calculated]` | plant | filled in by [`Plant::calculate`] |
+/// | `#[output]` | state, outputs | for other models to read |
+/// | `#[local]` | state, outputs | readable, but no part of the interface |
+/// | `#[constant]` | outputs | an output that keeps its start value |
+/// | `#[internal]` | any | hidden from importers |
+/// | `#[group]` | any | a struct of variables, named `field.member` |
+///
+/// Options are `name`, `unit`, `start`, `min`, `above`, `max`, `whole` and `nominal`. A group takes
+/// `name`, `flatten` (no prefix), `qualifies` (its description goes before each member's) and
+/// `as_parameters` (every member becomes a parameter).
+pub use fmu_runtime_derive::Variables;
+pub use nalgebra;
+pub use plant::{Experiment, Plant, linearize};
+pub use real::{Dual, Real};
+pub use simulation::Simulation;
+pub use solver::{Solver, WorkLimit};
+pub use variables::Variables;
+
+/// What the macros expand to. Not an interface.
+#[doc(hidden)]
+pub mod __private {
+    pub use linkme;
+
+    pub use crate::backend::equations::Equations;
+    pub use crate::export::{EXPORTS, Export};
+    pub use crate::field::{Field, Range, Role};
+    pub use crate::real::Trace;
+}

@@ -1,0 +1,80 @@
+//! What an author writes.
+
+use nalgebra::DMatrix;
+
+use crate::{Dual, Real, Result, Solver, Variables, WorkLimit};
+
+/// A plant's equations. The implementing struct holds its inputs and parameters.
+pub trait Plant<T: Real>: Variables<T> + Default + 'static {
+    /// What is integrated. It holds no Booleans.
+    type State: Variables<T> + Default;
+    /// What follows from the state, and is computed only when read. `()` if nothing does.
+    type Outputs: Variables<T> + Default;
+
+    /// The run that importers offer by default.
+    const EXPERIMENT: Experiment = Experiment::DEFAULT;
+    /// The longest communication step, in seconds. A longer one is refused at once.
+    const LONGEST_STEP: f64 = 1e5;
+    /// How often the solver may evaluate the rates.
+    const WORK_LIMIT: WorkLimit = WorkLimit { per_second: 1e6, reserve: 1e5 };
+
+    /// The rate of change of each state.
+    fn rates(&self, state: &Self::State, time: T) -> Self::State;
+
+    /// The outputs that are not states.
+    fn outputs(&self, _state: &Self::State, _time: T) -> Self::Outputs {
+        Self::Outputs::default()
+    }
+
+    /// Fills in the calculated and internal fields from the parameters, whenever those change.
+    fn calculate(&mut self) {}
+
+    /// Checks the rules that span several parameters. Declared ranges are checked already.
+    fn check(&self) -> Result {
+        Ok(())
+    }
+
+    /// The state to start from. A state that declares `start` is the importer's to set, and keeps
+    /// that value.
+    fn initial_state(&self) -> Self::State {
+        Self::State::default()
+    }
+
+    /// Moves the state on by one communication step, with the inputs held. Override it for a scheme
+    /// that is part of the model, or to integrate only part of the state.
+    #[inline(always)]
+    fn step(&self, state: &mut Self::State, time: f64, step: f64, solver: &mut Solver) -> Result {
+        solver.advance(state, time, step, |state, time| self.rates(state, time))
+    }
+}
+
+/// A plant's default run, from time 0.
+#[derive(Clone, Copy, Debug)]
+pub struct Experiment {
+    /// Seconds to run for.
+    pub stop_time: f64,
+    /// Seconds between communication points.
+    pub step: f64,
+    /// The solver's tolerance when the importer gives none.
+    pub tolerance: f64,
+}
+
+impl Experiment {
+    /// Ten seconds in steps of 10 ms, at a tolerance of 1e-7.
+    pub const DEFAULT: Self = Self { stop_time: 10.0, step: 0.01, tolerance: 1e-7 };
+}
+
+/// The exact Jacobian of `function` at `point`: a row for each value that it returns, and a column
+/// for each value of the point, in the order of declaration.
+pub fn linearize<In: Variables<Dual>, Out: Variables<Dual>>(
+    point: &impl Variables<f64>,
+    function: impl Fn(In) -> Out,
+) -> DMatrix<f64> {
+    let point = point.to_vec();
+    let mut jacobian = DMatrix::zeros(Out::LEN, In::LEN);
+    for column in 0..In::LEN {
+        let seeded = In::from_fn(0, &|index| Dual::new(point[index], f64::from(index == column)));
+        function(seeded).for_each(0, &mut |row, value| jacobian[(row, column)] = value.eps);
+    }
+    jacobian
+}

@@ -1,0 +1,186 @@
+//! Structs, arrays and matrices seen as one row-major list of numbers.
+
+use nalgebra::{ArrayStorage, SMatrix, Scalar};
+
+use crate::Real;
+use crate::field::{Field, Shape};
+
+/// A fixed number of values of type `T`, where a Boolean counts as 0 or 1. Derive it.
+#[diagnostic::on_unimplemented(
+    message = "`{Self}` can't be an FMU variable",
+    note = "use `{T}` (a Float64), `bool`, a fixed-size array or matrix of them, or a #[group]"
+)]
+pub trait Variables<T: Real>: Copy {
+    /// How many values there are.
+    const LEN: usize;
+    #[doc(hidden)]
+    const SHAPE: Shape = Shape::SCALAR;
+    #[doc(hidden)]
+    const BOOLEAN: bool = false;
+    #[doc(hidden)]
+    const FIELDS: &'static [Field] = &[];
+
+    /// Takes each value from its index, counted from `first`.
+    fn from_fn(first: usize, value: &impl Fn(usize) -> T) -> Self;
+
+    /// Visits each value with its index, counted from `first`.
+    fn for_each(&self, first: usize, visit: &mut impl FnMut(usize, T));
+
+    /// Replaces the value at an index below [`Self::LEN`].
+    fn set(&mut self, index: usize, value: T);
+
+    /// Combines the values of two, pair by pair.
+    fn zip(&self, other: &Self, combine: &impl Fn(T, T) -> T) -> Self;
+
+    /// The typical size of each value, which scales the solver's absolute tolerance.
+    #[inline(always)]
+    fn nominal() -> Self {
+        Self::from_fn(0, &|_| T::one())
+    }
+
+    /// Copies the values to the start of `list`.
+    #[inline(always)]
+    fn store(&self, list: &mut [T]) {
+        let list = &mut list[..Self::LEN];
+        self.for_each(0, &mut |index, value| list[index] = value);
+    }
+
+    /// The values as a list.
+    fn to_vec(&self) -> Vec<T> {
+        let mut list = vec![T::zero(); Self::LEN];
+        self.store(&mut list);
+        list
+    }
+}
+
+impl<T: Real> Variables<T> for T {
+    const LEN: usize = 1;
+
+    #[inline(always)]
+    fn from_fn(first: usize, value: &impl Fn(usize) -> T) -> T {
+        value(first)
+    }
+
+    #[inline(always)]
+    fn for_each(&self, first: usize, visit: &mut impl FnMut(usize, T)) {
+        visit(first, *self);
+    }
+
+    #[inline(always)]
+    fn set(&mut self, _: usize, value: T) {
+        *self = value;
+    }
+
+    #[inline(always)]
+    fn zip(&self, other: &T, combine: &impl Fn(T, T) -> T) -> T {
+        combine(*self, *other)
+    }
+}
+
+impl<T: Real> Variables<T> for bool {
+    const LEN: usize = 1;
+    const BOOLEAN: bool = true;
+
+    #[inline(always)]
+    fn from_fn(first: usize, value: &impl Fn(usize) -> T) -> bool {
+        !value(first).is_zero()
+    }
+
+    #[inline(always)]
+    fn for_each(&self, first: usize, visit: &mut impl FnMut(usize, T)) {
+        visit(first, T::from(f64::from(*self)));
+    }
+
+    #[inline(always)]
+    fn set(&mut self, _: usize, value: T) {
+        *self = !value.is_zero();
+    }
+
+    fn zip(&self, other: &bool, combine: &impl Fn(T, T) -> T) -> bool {
+        !combine(T::from(f64::from(*self)), T::from(f64::from(*other))).is_zero()
+    }
+}
+
+impl<T: Real> Variables<T> for () {
+    const LEN: usize = 0;
+
+    fn from_fn(_: usize, _: &impl Fn(usize) -> T) {}
+
+    fn for_each(&self, _: usize, _: &mut impl FnMut(usize, T)) {}
+
+    fn set(&mut self, _: usize, _: T) {}
+
+    fn zip(&self, _: &(), _: &impl Fn(T, T) -> T) {}
+}
+
+impl<T: Real, V: Variables<T>, const N: usize> Variables<T> for [V; N] {
+    const LEN: usize = N * V::LEN;
+    const SHAPE: Shape = V::SHAPE.repeated(N);
+    const BOOLEAN: bool = V::BOOLEAN;
+    const FIELDS: &'static [Field] = V::FIELDS;
+
+    #[inline(always)]
+    fn from_fn(first: usize, value: &impl Fn(usize) -> T) -> Self {
+        std::array::from_fn(|item| V::from_fn(first + item * V::LEN, value))
+    }
+
+    #[inline(always)]
+    fn for_each(&self, first: usize, visit: &mut impl FnMut(usize, T)) {
+        for (index, item) in self.iter().enumerate() {
+            item.for_each(first + index * V::LEN, visit);
+        }
+    }
+
+    #[inline(always)]
+    fn set(&mut self, index: usize, value: T) {
+        self[index / V::LEN].set(index % V::LEN, value);
+    }
+
+    #[inline(always)]
+    fn zip(&self, other: &Self, combine: &impl Fn(T, T) -> T) -> Self {
+        let mut combined = *self;
+        for index in 0..N {
+            combined[index] = self[index].zip(&other[index], combine);
+        }
+        combined
+    }
+}
+
+/// nalgebra stores by columns and FMI counts by rows. A column vector has one axis.
+impl<T, V, const R: usize, const C: usize> Variables<T> for SMatrix<V, R, C>
+where
+    T: Real,
+    V: Variables<T> + Scalar,
+{
+    const LEN: usize = {
+        assert!(V::LEN == 1, "a matrix holds numbers or Booleans");
+        R * C
+    };
+    const SHAPE: Shape = if C == 1 { V::SHAPE } else { V::SHAPE.repeated(C) }.repeated(R);
+    const BOOLEAN: bool = V::BOOLEAN;
+
+    #[inline(always)]
+    fn from_fn(first: usize, value: &impl Fn(usize) -> T) -> Self {
+        let column = |c| std::array::from_fn(|r| V::from_fn(first + r * C + c, value));
+        Self::from_data(ArrayStorage(std::array::from_fn(column)))
+    }
+
+    #[inline(always)]
+    fn for_each(&self, first: usize, visit: &mut impl FnMut(usize, T)) {
+        for r in 0..R {
+            for c in 0..C {
+                self.data.0[c][r].for_each(first + r * C + c, visit);
+            }
+        }
+    }
+
+    #[inline(always)]
+    fn set(&mut self, index: usize, value: T) {
+        self.data.0[index % C][index / C].set(0, value);
+    }
+
+    #[inline(always)]
+    fn zip(&self, other: &Self, combine: &impl Fn(T, T) -> T) -> Self {
+        Self::from_data(ArrayStorage(self.data.0.zip(&other.data.0, combine)))
+    }
+}
