@@ -1,0 +1,121 @@
+//! Runs cargo, with the settings that make a library fast, small and reproducible.
+
+use std::env;
+use std::path::PathBuf;
+use std::process::{Command, Stdio};
+
+use anyhow::{Context, Result, ensure};
+use cargo_metadata::Message;
+
+use crate::plant::Plant;
+use crate::target::{System, Target};
+
+const RELEASE_PROFILE: [(&str, &str); 6] = [
+    ("OPT_LEVEL", "3"),
+    ("LTO", "fat"),
+    ("CODEGEN_UNITS", "1"),
+    ("STRIP", "symbols"),
+    ("DEBUG", "false"),
+    // With `abort`, a panic in a plant would take its host down.
+    ("PANIC", "unwind"),
+];
+
+pub struct Libraries {
+    /// One that this process can load, to ask for the description.
+    pub loadable: PathBuf,
+    pub shipped: Vec<Shipped>,
+}
+
+pub struct Shipped {
+    pub platform: String,
+    pub extension: &'static str,
+    pub path: PathBuf,
+}
+
+pub fn libraries(plant: &Plant, targets: &[Target]) -> Result<Libraries> {
+    let host = [Target::host()?];
+    let ship = |target: &Target| {
+        let (platform, extension) = (target.platform.clone(), target.library_extension());
+        Ok(Shipped { platform, extension, path: library(plant, target)? })
+    };
+    let targets = if targets.is_empty() { &host } else { targets };
+    let shipped = targets.iter().map(ship).collect::<Result<Vec<_>>>()?;
+    let loadable = match shipped.iter().find(|library| library.platform == host[0].platform) {
+        Some(library) => library.path.clone(),
+        None => library(plant, &host[0])?,
+    };
+    Ok(Libraries { loadable, shipped })
+}
+
+fn library(plant: &Plant, target: &Target) -> Result<PathBuf> {
+    let cargo = env::var_os("CARGO").unwrap_or_else(|| "cargo".into());
+    let mut command =
+        Command::new(if target.links_with_zig { "cargo-zigbuild".into() } else { cargo });
+    // Cargo skips link-time optimisation for a crate that is also built as an rlib.
+    command.args(["rustc", "--release", "--lib", "--crate-type=cdylib"]);
+    command.arg("--message-format=json-render-diagnostics").stderr(Stdio::inherit());
+    command.arg("--manifest-path").arg(&plant.package.manifest_path);
+    command.arg("--target-dir").arg(plant.workspace.target_directory().join("fmu"));
+    command.args(target.argument().map(|triple| format!("--target={triple}")));
+    for (setting, value) in RELEASE_PROFILE {
+        command.env(format!("CARGO_PROFILE_RELEASE_{setting}"), value);
+    }
+    add_rustflags(&mut command, rustflags(plant, target))?;
+    command.arg("--").args(linker_flag(target).map(|flag| format!("-Clink-arg={flag}")));
+
+    let output = command.output().context("can't run cargo")?;
+    ensure!(output.status.success(), "cargo failed for {}; see above", target.platform);
+    Message::parse_stream(output.stdout.as_slice())
+        .flat_map(|message| match message {
+            Ok(Message::CompilerArtifact(it)) if it.package_id == plant.package.id => it.filenames,
+            _ => Vec::new(),
+        })
+        .find(|file| file.extension() == Some(target.library_extension()))
+        .map(Into::into)
+        .context("cargo made no shared library")
+}
+
+fn rustflags(plant: &Plant, target: &Target) -> Vec<String> {
+    // Panic locations would otherwise carry this machine's folders into the FMU.
+    let cargo_home = env::var_os("CARGO_HOME").map(PathBuf::from);
+    let cargo_home = cargo_home.or_else(|| Some(env::home_dir()?.join(".cargo")));
+    let folders = [(Some(plant.workspace.root()), "."), (cargo_home.as_deref(), "cargo")];
+    let remap = |(folder, name): (Option<&std::path::Path>, _)| {
+        Some(format!("--remap-path-prefix={}={name}", folder?.display()))
+    };
+    let mut flags: Vec<_> = folders.into_iter().filter_map(remap).collect();
+    if is_msvc(target) {
+        flags.push("-Ctarget-feature=+crt-static".into());
+    }
+    flags
+}
+
+/// Adds to the user's flags. Those in the environment hide any from a configuration file.
+fn add_rustflags(command: &mut Command, flags: Vec<String>) -> Result<()> {
+    let spaced = || Ok(env::var("RUSTFLAGS")?.split_whitespace().collect::<Vec<_>>().join("\x1f"));
+    match env::var("CARGO_ENCODED_RUSTFLAGS").or_else(|_| -> Result<_, env::VarError> { spaced() })
+    {
+        Ok(own) => {
+            let all = format!("{own}\x1f{}", flags.join("\x1f"));
+            command.env("CARGO_ENCODED_RUSTFLAGS", all.trim_start_matches('\x1f'))
+        }
+        Err(_) => {
+            command.arg(format!("--config=build.rustflags={}", toml::Value::try_from(flags)?))
+        }
+    };
+    Ok(())
+}
+
+/// Keeps the time of the build, or its folder, out of the library.
+fn linker_flag(target: &Target) -> Option<&'static str> {
+    match target.system {
+        System::Windows if is_msvc(target) => Some("/Brepro"),
+        System::Windows if !target.links_with_zig => Some("-Wl,--no-insert-timestamp"),
+        System::Darwin => Some("-Wl,-install_name,@rpath/fmu.dylib"),
+        _ => None,
+    }
+}
+
+fn is_msvc(target: &Target) -> bool {
+    target.triple.as_ref().map_or(cfg!(target_env = "msvc"), |triple| triple.ends_with("msvc"))
+}

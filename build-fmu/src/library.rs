@@ -1,0 +1,137 @@
+//! Talks to a built library through C alone, so that it may come from any Rust version.
+#![allow(clippy::undocumented_unsafe_blocks, reason = "each call has its C signature beside it")]
+
+use std::ffi::{CStr, CString, c_char, c_int, c_void};
+use std::path::Path;
+use std::ptr::{null, null_mut};
+use std::sync::Mutex;
+
+use anyhow::{Context, Result, ensure};
+use model_description::{Variable, VariableType};
+
+use crate::plant::Layout;
+
+type Handle = *mut c_void;
+type Text = *const c_char;
+
+/// Calls a C function by name, with the types of its arguments and result.
+macro_rules! call {
+    ($library:expr, $name:literal ($($value:expr => $type:ty),*) -> $result:ty) => {
+        unsafe { $library.0.get::<unsafe extern "C" fn($($type),*) -> $result>($name)?($($value),*) }
+    };
+}
+
+pub struct Library(libloading::Library);
+
+impl Library {
+    pub fn load(path: &Path) -> Result<Self> {
+        Ok(Self(unsafe { libloading::Library::new(path) }?))
+    }
+
+    /// The text of modelDescription.xml.
+    pub fn describe(&self, package: &str, layout: Layout) -> Result<String> {
+        unsafe extern "C" fn receive(text: *mut Vec<u8>, bytes: *const u8, count: usize) {
+            unsafe { (*text).extend(std::slice::from_raw_parts(bytes, count)) };
+        }
+        let linked = unsafe { self.0.get::<Handle>("fmuRuntimeDescribe") };
+        linked.ok().context("it has no fmu_runtime::export! line")?;
+        let (package, mut text) = (CString::new(package)?, Vec::new());
+        let status = call!(self, "fmuRuntimeDescribe"(
+            package.as_ptr() => Text,
+            layout == Layout::Arrays => bool,
+            &mut text => *mut Vec<u8>,
+            receive => unsafe extern "C" fn(*mut Vec<u8>, *const u8, usize)
+        ) -> c_int);
+        let text = String::from_utf8(text)?;
+        ensure!(status == 0, "{text}");
+        Ok(text)
+    }
+
+    pub fn instantiate(&self, token: &str) -> Result<Instance<'_>> {
+        unsafe extern "C" fn log(last: *const Mutex<String>, _: c_int, _: Text, message: Text) {
+            if let Ok(mut last) = unsafe { &*last }.lock() {
+                *last = unsafe { CStr::from_ptr(message) }.to_string_lossy().into_owned();
+            }
+        }
+        let token = CString::new(token)?;
+        let mut instance =
+            Instance { library: self, handle: null_mut(), last_message: Box::default() };
+        instance.handle = call!(self, "fmi3InstantiateCoSimulation"(
+            c"sample".as_ptr() => Text, token.as_ptr() => Text, null() => Text,
+            false => bool, false => bool, false => bool, false => bool,
+            null() => *const u32, 0 => usize,
+            &*instance.last_message => *const Mutex<String>,
+            log => unsafe extern "C" fn(*const Mutex<String>, c_int, Text, Text),
+            null_mut() => Handle
+        ) -> Handle);
+        instance.check(instance.handle.is_null().into())?;
+        Ok(instance)
+    }
+}
+
+/// Just enough of an importer for the sample run. Variables are scalars; Booleans are 0 or 1.
+pub struct Instance<'a> {
+    library: &'a Library,
+    handle: Handle,
+    last_message: Box<Mutex<String>>,
+}
+
+impl Instance<'_> {
+    pub fn initialize(&mut self) -> Result<()> {
+        self.check(call!(self.library, "fmi3EnterInitializationMode"(
+            self.handle => Handle, false => bool, 0.0 => f64, 0.0 => f64, false => bool, 0.0 => f64
+        ) -> c_int))?;
+        self.check(
+            call!(self.library, "fmi3ExitInitializationMode"(self.handle => Handle) -> c_int),
+        )
+    }
+
+    /// The result says whether the model asks to terminate.
+    pub fn step(&mut self, from: f64, to: f64) -> Result<bool> {
+        let (mut event, mut terminate, mut early, mut reached) = (false, false, false, 0.0);
+        self.check(call!(self.library, "fmi3DoStep"(
+            self.handle => Handle, from => f64, to - from => f64, true => bool,
+            &mut event => &mut bool, &mut terminate => &mut bool, &mut early => &mut bool,
+            &mut reached => &mut f64
+        ) -> c_int))?;
+        Ok(terminate)
+    }
+
+    pub fn get(&mut self, variable: &Variable) -> Result<f64> {
+        let (mut number, mut flag) = (0.0, false);
+        match variable.variable_type {
+            VariableType::Boolean => self.access("fmi3GetBoolean", variable, &mut flag)?,
+            _ => self.access("fmi3GetFloat64", variable, &mut number)?,
+        }
+        Ok(if flag { 1.0 } else { number })
+    }
+
+    pub fn set(&mut self, variable: &Variable, mut value: f64) -> Result<()> {
+        match variable.variable_type {
+            VariableType::Boolean => self.access("fmi3SetBoolean", variable, &mut (value != 0.0)),
+            _ => self.access("fmi3SetFloat64", variable, &mut value),
+        }
+    }
+
+    fn access<T>(&mut self, function: &str, variable: &Variable, value: &mut T) -> Result<()> {
+        type Accessor<T> = unsafe extern "C" fn(Handle, &u32, usize, &mut T, usize) -> c_int;
+        let access = unsafe { self.library.0.get::<Accessor<T>>(function) }?;
+        self.check(unsafe { access(self.handle, &variable.value_reference, 1, value, 1) })
+    }
+
+    fn check(&self, status: c_int) -> Result<()> {
+        ensure!(status == 0, "{}", self.last_message.lock().expect("the callback never panics"));
+        Ok(())
+    }
+
+    fn free(&mut self) -> Result<()> {
+        call!(self.library, "fmi3FreeInstance"(self.handle => Handle) -> ());
+        Ok(())
+    }
+}
+
+impl Drop for Instance<'_> {
+    fn drop(&mut self) {
+        self.free().expect("the runtime exports every FMI function");
+    }
+}

@@ -1,0 +1,86 @@
+//! Builds plants written with `fmu-runtime` into FMI 3.0 FMUs.
+
+mod archive;
+mod compile;
+mod contents;
+mod library;
+mod plant;
+mod sample;
+mod scaffold;
+mod target;
+
+use std::path::PathBuf;
+use std::process::ExitCode;
+
+use anyhow::{Context, Result};
+use clap::{Parser, Subcommand};
+
+use crate::plant::{Layout, Workspace};
+use crate::target::Target;
+
+/// Builds the plants of the Cargo project here into FMI 3.0 co-simulation FMUs.
+#[derive(Parser)]
+#[command(version, args_conflicts_with_subcommands = true)]
+struct Arguments {
+    #[command(subcommand)]
+    command: Option<Command>,
+    /// Where the FMUs go [default: dist, beside the workspace's Cargo.toml]
+    #[arg(long, value_name = "DIR")]
+    out_dir: Option<PathBuf>,
+    /// The Cargo.toml of the plant or its workspace
+    #[arg(long, value_name = "PATH")]
+    manifest_path: Option<PathBuf>,
+    /// Build only this plant; repeatable
+    #[arg(short, long, value_name = "NAME")]
+    package: Vec<String>,
+    /// How arrays appear; repeatable [default: the plant's own choice, or scalars]
+    #[arg(long)]
+    layout: Vec<Layout>,
+    /// Put in a portable library for this Rust target; repeatable [default: this machine only]
+    #[arg(long, value_name = "TRIPLE")]
+    target: Vec<String>,
+}
+
+#[derive(Subcommand)]
+enum Command {
+    /// Make a plant crate, a damped spring to start from, in the folder NAME
+    New { name: PathBuf },
+}
+
+fn main() -> ExitCode {
+    let arguments = Arguments::parse();
+    let outcome = match &arguments.command {
+        Some(Command::New { name }) => scaffold::create(name),
+        None => build(&arguments),
+    };
+    match outcome {
+        Ok(()) => ExitCode::SUCCESS,
+        Err(error) => {
+            eprintln!("error: {error:#}");
+            ExitCode::FAILURE
+        }
+    }
+}
+
+fn build(arguments: &Arguments) -> Result<()> {
+    let targets = Target::ready(&arguments.target)?;
+    let workspace = Workspace::find(arguments.manifest_path.as_deref())?;
+    let mut fmus = Vec::new();
+    for plant in workspace.plants(&arguments.package)? {
+        let context = || format!("can't build {}", plant.package.name);
+        let libraries = compile::libraries(&plant, &targets).with_context(context)?;
+        let asked = !arguments.layout.is_empty();
+        for &layout in if asked { &arguments.layout } else { &plant.settings.layouts } {
+            fmus.push(contents::assemble(&plant, &libraries, layout).with_context(context)?);
+        }
+    }
+    // Only now, so that a failure leaves no mix of old and new FMUs.
+    let folder = arguments.out_dir.clone().unwrap_or_else(|| workspace.root().join("dist"));
+    for fmu in fmus {
+        let path = folder.join(&fmu.file_name);
+        archive::write(&path, &fmu.files)
+            .with_context(|| format!("can't write {}", path.display()))?;
+        println!("{}", path.display());
+    }
+    Ok(())
+}
