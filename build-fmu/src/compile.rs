@@ -20,6 +20,9 @@ const RELEASE_PROFILE: [(&str, &str); 6] = [
     ("PANIC", "unwind"),
 ];
 
+/// These run once or not at all, so they are optimised for size.
+const COLD_CRATES: [&str; 2] = ["model-description", "quick-xml"];
+
 pub struct Libraries {
     /// One that this process can load, to ask for the description.
     pub loadable: PathBuf,
@@ -60,6 +63,9 @@ fn library(plant: &Plant, target: &Target) -> Result<PathBuf> {
     for (setting, value) in RELEASE_PROFILE {
         command.env(format!("CARGO_PROFILE_RELEASE_{setting}"), value);
     }
+    command.args(
+        COLD_CRATES.map(|name| format!("--config=profile.release.package.{name}.opt-level='z'")),
+    );
     add_rustflags(&mut command, rustflags(plant, target))?;
     command.arg("--").args(linker_flag(target).map(|flag| format!("-Clink-arg={flag}")));
 

@@ -16,6 +16,8 @@ pub struct Export {
     pub authors: &'static str,
     pub version: &'static str,
     pub license: &'static str,
+    /// The token of a model that came with one.
+    pub own_token: Option<&'static str>,
     /// Makes the model with its start values, given the resources folder.
     pub create: fn(&Path) -> Box<dyn Backend>,
 }
@@ -32,7 +34,8 @@ impl Export {
 
     /// Follows from the name alone, so a rig that has it built in works with later versions.
     pub(crate) fn token(&self) -> String {
-        format!("{{{}-{:08x}}}", self.model_name(), reference_of(self.model_name()))
+        let name = self.model_name();
+        self.own_token.map_or_else(|| format!("{{{name}-{:08x}}}", reference_of(name)), Into::into)
     }
 }
 
@@ -46,7 +49,8 @@ macro_rules! export {
                 $plant<f64>,
                 $plant<$crate::Dual>,
                 $plant<$crate::__private::Trace>,
-            >::create
+            >::create,
+            None
         );
     };
 }
@@ -54,7 +58,7 @@ macro_rules! export {
 #[doc(hidden)]
 #[macro_export]
 macro_rules! __register {
-    ($create:expr) => {
+    ($create:expr, $token:expr) => {
         const _: () = {
             use $crate::__private::{EXPORTS, Export, linkme};
 
@@ -66,6 +70,7 @@ macro_rules! __register {
                 authors: env!("CARGO_PKG_AUTHORS"),
                 version: env!("CARGO_PKG_VERSION"),
                 license: env!("CARGO_PKG_LICENSE"),
+                own_token: $token,
                 create: $create,
             };
         };

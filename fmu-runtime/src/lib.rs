@@ -89,6 +89,8 @@ pub mod __private {
     pub use linkme;
 
     pub use crate::backend::equations::Equations;
+    #[cfg(feature = "fmi-export")]
+    pub use crate::backend::fmi_export;
     pub use crate::export::{EXPORTS, Export};
     pub use crate::field::{Field, Range, Role};
     pub use crate::real::Trace;

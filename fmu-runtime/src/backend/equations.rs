@@ -3,7 +3,6 @@
 use std::marker::PhantomData;
 use std::path::Path;
 
-use model_description::DefaultExperiment;
 use rustc_hash::FxHashMap;
 
 use super::{Abilities, Backend, Host, Records};
@@ -90,12 +89,7 @@ fn evaluate<T: Real, P: Plant<T>>(
 impl<P: Plant<f64>, D: Plant<Dual>, S: Plant<Trace>> Backend for Equations<P, D, S> {
     fn abilities(&self) -> Abilities {
         Abilities {
-            experiment: DefaultExperiment {
-                start_time: Some(0.0),
-                stop_time: Some(P::EXPERIMENT.stop_time),
-                tolerance: Some(P::EXPERIMENT.tolerance),
-                step_size: Some(P::EXPERIMENT.step),
-            },
+            experiment: P::EXPERIMENT,
             longest_step: P::LONGEST_STEP,
             rollback: true,
             serialization: true,
@@ -122,12 +116,10 @@ impl<P: Plant<f64>, D: Plant<Dual>, S: Plant<Trace>> Backend for Equations<P, D,
     }
 
     #[inline(always)]
-    fn write(&mut self, _: &Host, first: usize, values: &[f64]) -> Result {
-        for (slot, &value) in (first..).zip(values) {
-            match slot.checked_sub(Self::STATE) {
-                None => self.simulation.plant.set(slot - 1, value),
-                Some(index) => self.simulation.state.set(index, value),
-            }
+    fn write(&mut self, _: &Host, slot: usize, value: f64) -> Result {
+        match slot.checked_sub(Self::STATE) {
+            None => self.simulation.plant.set(slot - 1, value),
+            Some(index) => self.simulation.state.set(index, value),
         }
         Ok(())
     }

@@ -1,13 +1,13 @@
 //! The seam between the FMI state machine and a way of writing models.
 
 pub mod equations;
-
-use model_description::DefaultExperiment;
+#[cfg(feature = "fmi-export")]
+pub mod fmi_export;
 
 use crate::catalog::{Entry, Section};
 use crate::instance::Mode;
 use crate::log::Log;
-use crate::{Error, Result};
+use crate::{Error, Experiment, Result};
 
 /// What an instance knows that a model may need.
 #[derive(Clone)]
@@ -20,7 +20,7 @@ pub struct Host {
 /// What a model can do.
 #[derive(Clone, Copy)]
 pub struct Abilities {
-    pub experiment: DefaultExperiment,
+    pub experiment: Experiment,
     pub longest_step: f64,
     pub rollback: bool,
     pub serialization: bool,
@@ -39,7 +39,7 @@ pub trait Backend {
     /// Brings one section of the list of all values up to date.
     fn read(&mut self, host: &Host, section: Section, values: &mut [f64]) -> Result;
 
-    fn write(&mut self, host: &Host, slot: usize, values: &[f64]) -> Result;
+    fn write(&mut self, host: &Host, slot: usize, value: f64) -> Result;
 
     /// Follows a batch of writes to anything but inputs. An error means that they are undone.
     fn retune(&mut self) -> Result {

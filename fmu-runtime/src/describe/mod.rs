@@ -7,7 +7,8 @@ use std::collections::BTreeSet;
 use std::path::Path;
 
 use model_description::{
-    Category, Dimension, Interface, ModelDescription, Unit, Variable, VariableType,
+    Category, DefaultExperiment, Dimension, Interface, ModelDescription, Unit, Variable,
+    VariableType,
 };
 
 use crate::backend::{Backend, Host};
@@ -62,7 +63,12 @@ pub fn describe(export: &Export, layout: Layout) -> Result<ModelDescription> {
         }),
         unit_definitions: units(&model_variables)?,
         log_categories: log::Category::ALL.map(category).into(),
-        default_experiment: Some(abilities.experiment),
+        default_experiment: Some(DefaultExperiment {
+            start_time: Some(0.0),
+            stop_time: Some(abilities.experiment.stop_time),
+            tolerance: Some(abilities.experiment.tolerance),
+            step_size: Some(abilities.experiment.step),
+        }),
         model_structure: structure::of(&published, stepping.as_deref(), initializing.as_deref()),
         model_variables,
         ..ModelDescription::default()

@@ -96,7 +96,7 @@ impl Instance {
         let mut values = values.iter();
         for &reference in references {
             for (slot, value) in self.index.find(reference)?.slots().zip(&mut values) {
-                self.backend.write(&self.host, slot, &[value.to_slot()])?;
+                self.backend.write(&self.host, slot, value.to_slot())?;
             }
         }
         Ok(())
@@ -110,8 +110,9 @@ impl Instance {
         let outcome = self.backend.retune();
         if outcome.is_err() {
             for &reference in references {
-                let slots = self.index.find(reference)?.slots();
-                self.backend.write(&self.host, slots.start, &self.values[slots])?;
+                for slot in self.index.find(reference)?.slots() {
+                    self.backend.write(&self.host, slot, self.values[slot])?;
+                }
             }
             self.backend.retune()?;
         }

@@ -13,10 +13,12 @@ const QUARTER_TURN_TAIL: f64 = (FRAC_PI_2 - QUARTER_TURN_HEAD) + 6.123_233_995_7
 /// Adding this rounds to a whole number, which then sits in the lowest bits.
 const ROUNDER: f64 = (3_u64 << 51) as f64;
 
+#[inline(never)]
 pub fn sin(angle: f64) -> f64 {
     sines_and_cosines([angle]).0[0]
 }
 
+#[inline(never)]
 pub fn cos(angle: f64) -> f64 {
     sines_and_cosines([angle]).1[0]
 }

@@ -29,7 +29,7 @@ struct Related {
 pub struct Sample {
     name: String,
     result: Table,
-    /// The layered standard ties no input to a result, so `X_in.csv` is taken for `X_out.csv`'s.
+    /// The layered standard ties no input to a result, so a listed `X_in.csv` is taken for `X_out.csv`'s.
     pub input: Option<Table>,
 }
 
@@ -41,13 +41,18 @@ pub fn samples(fmu: &Fmu) -> Result<Vec<Sample>> {
     }
     let manifest: Manifest =
         quick_xml::de::from_str(&read_text(&manifest)?).context("fmi-ls-manifest.xml")?;
+    let sources: Vec<_> = manifest.related.iter().map(|it| it.source.clone()).collect();
+    let read = |name: &str| {
+        let path =
+            folder.join(name).canonicalize().with_context(|| format!("{name} is missing"))?;
+        ensure!(path.starts_with(fmu.folder().canonicalize()?), "{name} is outside the FMU");
+        Table::read(path)
+    };
     let sample = |Related { source: name, .. }| {
-        let result =
-            folder.join(&name).canonicalize().with_context(|| format!("{name} is missing"))?;
-        ensure!(result.starts_with(fmu.folder().canonicalize()?), "{name} is outside the FMU");
-        let input = name.strip_suffix("_out.csv").map(|stem| folder.join(format!("{stem}_in.csv")));
-        let input = input.filter(|path| path.is_file()).map(Table::read).transpose()?;
-        Ok(Sample { result: Table::read(result)?, input, name })
+        let input = name.strip_suffix("_out.csv").map(|stem| format!("{stem}_in.csv"));
+        let input =
+            input.filter(|input| sources.contains(input)).map(|input| read(&input)).transpose()?;
+        Ok(Sample { result: read(&name)?, input, name })
     };
     let results = manifest
         .related

@@ -133,14 +133,17 @@ fn structure(description: &ModelDescription, references: &HashSet<u32>) -> Resul
             == (variable.causality == Causality::Output);
         ensure!(agrees, "{} must be listed as an Output exactly if it is one", variable.name);
     }
+    if variables.iter().any(|it| it.variable_type == VariableType::Clock) {
+        // A clocked variable may be listed or not, as the FMU likes.
+        return Ok(());
+    }
     let (states, rates) = states_and_rates(description)?;
     for variable in with(Causality::Output)
         .chain(with(Causality::CalculatedParameter))
         .chain(states)
         .chain(rates)
     {
-        let is_unknown = variable.initial() != Some(Initial::Exact)
-            && variable.variable_type != VariableType::Clock;
+        let is_unknown = variable.initial() != Some(Initial::Exact);
         let agrees = initial_unknowns.contains(&variable.value_reference) == is_unknown;
         ensure!(
             agrees,

@@ -1,0 +1,55 @@
+"""Builds the same models with other exporters, installing each on first use."""
+
+import os
+import shutil
+import subprocess
+import sys
+import zipfile
+from pathlib import Path
+
+ROOT = Path(__file__).resolve().parent.parent
+WORK = ROOT / "target/bench"
+OPENMODELICA = "1.27.1"
+
+
+def run(*command: str | Path, cwd: Path = ROOT, **variables: str) -> None:
+    subprocess.run(command, cwd=cwd, env=os.environ | variables, check=True, stdout=sys.stderr)
+
+
+def openmodelica(solver: str) -> Path:
+    """Rdd2Peer.mo as an FMI 2 FMU, which is the newest that OpenModelica exports."""
+    folder, prefix = WORK / f"openmodelica-{solver}", WORK / "openmodelica"
+    if not (prefix / "bin/omc").exists():
+        if not shutil.which("micromamba"):
+            sys.exit("OpenModelica is installed with micromamba; install that, or pass --no-peers")
+        run("micromamba", "create", "-qy", "-p", prefix, "-c", "conda-forge", f"openmodelica={OPENMODELICA}")
+    if not (folder / "Rdd2Peer.fmu").exists():
+        folder.mkdir(parents=True, exist_ok=True)
+        shutil.copy(ROOT / "bench/peers/Rdd2Peer.mo", folder)
+        (folder / "export.mos").write_text(
+            f'setCommandLineOptions("--fmiFlags=s:{solver}"); loadFile("Rdd2Peer.mo");\n'
+            'buildModelFMU(Rdd2Peer, version="2.0", fmuType="cs", platforms={"static"});\n'
+            "getErrorString();\n"
+        )
+        run("micromamba", "run", "-p", prefix, "omc", "export.mos", cwd=folder)
+    return folder / "Rdd2Peer.fmu"
+
+
+def stock_fmi_export() -> Path:
+    """The example's FMU, with the library that fmi-export's own entry points make in its place."""
+    manifest, target = ROOT / "examples/fmi-export-rudder/Cargo.toml", ROOT / "target/fmi-export"
+    build_fmu = ROOT / "target/release/build-fmu"
+    run(build_fmu, "--manifest-path", manifest, "--out-dir", WORK, CARGO_TARGET_DIR=str(target))
+    run("cargo", "build", "--release", "--features=stock", "--manifest-path", manifest, "--target-dir", target)
+    stock = WORK / "stock.fmu"
+    with zipfile.ZipFile(WORK / "fmi-export-rudder.fmu") as ours, zipfile.ZipFile(stock, "w") as theirs:
+        theirs.writestr("modelDescription.xml", ours.read("modelDescription.xml"))
+        library = next(name for name in ours.namelist() if name.endswith(".so"))
+        theirs.write(target / "release/libfmi_export_rudder.so", library)
+    return stock
+
+
+def pythonfmu3() -> Path:
+    source = ROOT / "bench/peers/python_rudder.py"
+    run(sys.executable, "-m", "pythonfmu3", "build", "-f", source, "-d", WORK)
+    return WORK / "PythonRudder.fmu"

@@ -1,0 +1,53 @@
+"""The speed and the memory of fmu-harness."""
+
+import os
+import subprocess
+import sys
+import tempfile
+import time
+from pathlib import Path
+
+from build_peers import ROOT
+
+HARNESS = ROOT / "target/release/fmu-harness"
+
+
+def measure(*command: str | Path, rounds: int = 3) -> tuple[float, int]:
+    """The best time in seconds, and the peak memory in kB."""
+    results = []
+    for _ in range(rounds):
+        began = time.perf_counter()
+        done = subprocess.run(
+            ["time", "--format=%M", *command], stdout=subprocess.DEVNULL, stderr=subprocess.PIPE, check=True
+        )
+        results.append((time.perf_counter() - began, int(done.stderr.split()[-1])))
+    return min(results)
+
+
+def long_runs(folder: Path) -> None:
+    (folder / "in.csv").write_text("time,pwm_pct\n" + "".join(f"{5 * k},{(-1) ** k * 90}\n" for k in range(2001)))
+
+    def simulate(*program: str | Path, steps: int, rounds: int = 3) -> tuple[float, int]:
+        times = ["--output-interval", "0.001", "--stop-time", str(steps // 1000)]
+        files: list[str | Path] = ["--input-file", folder / "in.csv", "--output-file", folder / "out.csv"]
+        return measure(*program, "simulate", ROOT / "dist/rudder.fmu", *times, *files, rounds=rounds)
+
+    tenth, million, tenfold = (simulate(HARNESS, steps=10**power) for power in (5, 6, 7))
+    fmpy = simulate(sys.executable, "-m", "fmpy.cli", steps=10**6, rounds=1)
+    print("\nrudder.fmu with an input file, to CSV")
+    print(f"  a million steps            {million[0]:6.2f} s  {million[1]} kB")
+    print(f"  fmpy simulate over that    {fmpy[0] / million[0]:6.1f} x")
+    for label, (more, less) in {"1e6 over 1e5": (million, tenth), "1e7 over 1e6": (tenfold, million)}.items():
+        print(f"  {label} steps         {more[0] / less[0]:6.1f} x time  {more[1] / less[1]:.2f} x memory")
+
+
+def sweep() -> None:
+    study = ["--random=vehicleMass_kg=1.5:2.5", "--draws=1500", "--output-variable=truth.positionWorldEnu_m"]
+    one, two = (measure(HARNESS, "sweep", ROOT / "dist/rdd2.fmu", *study, f"--threads={n}")[0] for n in (1, 2))
+    print(f"\nsweep of 1500 RDD2 runs on {os.cpu_count()} cores\n  two threads over one       {one / two:6.2f} x")
+
+
+def report() -> None:
+    with tempfile.TemporaryDirectory() as folder:
+        long_runs(Path(folder))
+    sweep()

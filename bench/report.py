@@ -1,0 +1,16 @@
+"""Prints every figure of docs/performance.md."""
+
+import argparse
+
+import exchanges
+import harness
+
+if __name__ == "__main__":
+    parser = argparse.ArgumentParser(prog="bench/run", description=__doc__)
+    parser.add_argument("--no-peers", action="store_true", help="leave out the other exporters")
+    parser.add_argument("--only", choices=["exchanges", "harness"], help="run one part")
+    arguments = parser.parse_args()
+    if arguments.only != "harness":
+        exchanges.report(with_peers=not arguments.no_peers)
+    if arguments.only != "exchanges":
+        harness.report()

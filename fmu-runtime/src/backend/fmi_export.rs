@@ -1,0 +1,248 @@
+//! The backend of a model that is written with the `fmi-export` crate.
+
+use std::any::Any;
+use std::fmt;
+use std::marker::PhantomData;
+use std::path::{Path, PathBuf};
+use std::rc::Rc;
+
+use fmi::fmi3::{Fmi3Error, Fmi3Status, binding};
+pub use fmi_export::fmi3::Model;
+use fmi_export::fmi3::{Context, ModelGetSet, UserModel};
+use model_description::{Causality, ModelDescription, Variable, VariableType};
+
+use super::{Abilities, Backend, Host};
+use crate::catalog::{Entry, Section};
+use crate::field::Range;
+use crate::log::Log;
+use crate::{Error, Experiment, Result, ensure};
+
+/// Makes this crate's library an FMU of a `#[derive(FmuModel)]` type, in place of
+/// `fmi_export::export_fmu!`. If the type is `Clone`, the FMU can roll back.
+#[macro_export]
+macro_rules! export_fmu {
+    ($model:ty) => {
+        $crate::__register!(
+            |resources| {
+                #[allow(unused_imports)]
+                use $crate::__private::fmi_export::{Cloner, Foreign, NotClone};
+                Foreign::<$model>::create(resources, Cloner::<$model>::CLONE)
+            },
+            Some(<$model as $crate::__private::fmi_export::Model>::INSTANTIATION_TOKEN)
+        );
+    };
+}
+
+/// Tells whether a type is `Clone`: where the inherent constant applies, it hides the trait's.
+pub struct Cloner<M>(PhantomData<M>);
+
+impl<M: Clone> Cloner<M> {
+    /// How to copy the model.
+    pub const CLONE: Option<fn(&M) -> M> = Some(M::clone);
+}
+
+/// The fallback of [`Cloner`].
+pub trait NotClone<M> {
+    /// The model can't be copied.
+    const CLONE: Option<fn(&M) -> M> = None;
+}
+
+impl<M> NotClone<M> for Cloner<M> {}
+
+/// A `#[derive(FmuModel)]` model, called in the order that `fmi-export` itself would.
+pub struct Foreign<M> {
+    model: M,
+    clone: Option<fn(&M) -> M>,
+    catalog: Rc<Result<Vec<Entry>>>,
+    context: Surroundings,
+    calculated: bool,
+}
+
+impl<M: Model + UserModel + ModelGetSet<M> + 'static> Foreign<M> {
+    /// The model with its start values.
+    pub fn create(resources: &Path, clone: Option<fn(&M) -> M>) -> Box<dyn Backend> {
+        let mut model = M::default();
+        model.set_start_values();
+        let host = Host { time: 0.0, stop_time: None, log: Log::new(|_, _| (), false) };
+        let context = Surroundings { host, resources: resources.to_owned() };
+        Box::new(Self {
+            model,
+            clone,
+            catalog: Rc::new(catalog::<M>()),
+            context,
+            calculated: false,
+        })
+    }
+
+    fn calculate(&mut self) -> Result {
+        if !self.calculated {
+            self.model.calculate_values(&self.context).map_err(failure("calculate_values"))?;
+            self.calculated = true;
+        }
+        Ok(())
+    }
+
+    /// Its accessors count value references from 0, leaving out time.
+    fn get(&self, variable: &Variable, values: &mut [f64]) -> Result {
+        let reference = variable.value_reference - 1;
+        if variable.variable_type == VariableType::Float64 {
+            self.model
+                .get_float64(reference, values, &self.context)
+                .map_err(failure("a getter"))?;
+            return Ok(());
+        }
+        let mut flags = vec![false; values.len()];
+        self.model
+            .get_boolean(reference, &mut flags, &self.context)
+            .map_err(failure("a getter"))?;
+        values.iter_mut().zip(flags).for_each(|(value, flag)| *value = flag.into());
+        Ok(())
+    }
+
+    fn set(&mut self, variable: &Variable, values: &[f64]) -> Result {
+        let reference = variable.value_reference - 1;
+        let outcome = if variable.variable_type == VariableType::Float64 {
+            self.model.set_float64(reference, values, &self.context)
+        } else {
+            let flags: Vec<_> = values.iter().map(|&value| value != 0.0).collect();
+            self.model.set_boolean(reference, &flags, &self.context)
+        };
+        outcome.map(drop).map_err(failure("a setter"))
+    }
+}
+
+fn failure(function: &str) -> impl Fn(Fmi3Error) -> Error {
+    move |error| Error::new(format_args!("{function} of the model failed: {error}"))
+}
+
+fn catalog<M: Model>() -> Result<Vec<Entry>> {
+    let variables = M::build_toplevel_metadata().model_variables;
+    let variables = fmi::schema::serialize(&variables, true).map_err(Error::new)?;
+    let root = r#"fmiModelDescription fmiVersion="3.0" modelName="" instantiationToken="""#;
+    let xml = format!("<{root}>{variables}<ModelStructure/></fmiModelDescription>");
+    let mut entries = vec![Entry::time()];
+    for variable in ModelDescription::from_xml(&xml).map_err(Error::new)?.model_variables {
+        let (name, kind) = (&variable.name, variable.variable_type);
+        let supported = matches!(kind, VariableType::Float64 | VariableType::Boolean);
+        ensure!(supported, "`{name}` is of type {kind}, but only f64 and bool can be exported");
+        let sizes = variable.dimensions.iter().map(|dimension| Some(dimension.start? as usize));
+        let shape = sizes.collect::<Option<_>>();
+        let shape = shape.ok_or_else(|| Error::new(format_args!("`{name}` has no fixed size")))?;
+        let section = match variable.causality {
+            Causality::Independent => continue,
+            Causality::Input | Causality::Parameter => Section::Settings,
+            _ => Section::Outputs,
+        };
+        let slot = entries.last().map_or(0, |last| last.slots().end);
+        let (range, internal, field) = (Range::FINITE, false, None);
+        entries.push(Entry { variable, shape, slot, section, range, internal, field });
+    }
+    Ok(entries)
+}
+
+impl<M: Model + UserModel + ModelGetSet<M> + 'static> Backend for Foreign<M> {
+    fn abilities(&self) -> Abilities {
+        Abilities {
+            experiment: Experiment::DEFAULT,
+            longest_step: 1e5,
+            rollback: self.clone.is_some(),
+            serialization: false,
+            derivatives: false,
+        }
+    }
+
+    fn catalog(&self) -> Result<Vec<Entry>> {
+        (*self.catalog).clone()
+    }
+
+    fn read(&mut self, host: &Host, section: Section, values: &mut [f64]) -> Result {
+        self.context.host = host.clone();
+        if section != Section::Settings {
+            self.calculate()?;
+        }
+        let entries = self.catalog.iter().flatten().skip(1).filter(|it| it.section == section);
+        entries
+            .into_iter()
+            .try_for_each(|entry| self.get(&entry.variable, &mut values[entry.slots()]))
+    }
+
+    fn write(&mut self, host: &Host, slot: usize, value: f64) -> Result {
+        (self.context.host, self.calculated) = (host.clone(), false);
+        let catalog = Rc::clone(&self.catalog);
+        let entry = catalog.iter().flatten().find(|entry| entry.slots().contains(&slot));
+        let entry = entry.ok_or_else(|| Error::new("no variable has this slot"))?;
+        if entry.shape.is_empty() {
+            return self.set(&entry.variable, &[value]);
+        }
+        let mut whole = vec![0.0; entry.slots().len()];
+        self.get(&entry.variable, &mut whole)?;
+        whole[slot - entry.slot] = value;
+        self.set(&entry.variable, &whole)
+    }
+
+    fn start(&mut self, host: &Host) -> Result {
+        (self.context.host, self.calculated) = (host.clone(), false);
+        self.calculate()?;
+        self.model.configurate(&self.context).map_err(failure("configurate"))
+    }
+
+    fn step(&mut self, host: &Host, step: f64) -> Result<bool> {
+        (self.context.host, self.calculated) = (host.clone(), false);
+        let outcome = self.model.do_step(&mut self.context, host.time, step, false);
+        Ok(outcome.map_err(failure("do_step"))?.terminate_simulation)
+    }
+
+    fn duplicate(&self) -> Result<Box<dyn Backend>> {
+        let clone = self.clone.ok_or_else(|| Error::new("the model is not Clone"))?;
+        let (catalog, context) = (Rc::clone(&self.catalog), self.context.clone());
+        Ok(Box::new(Self { model: clone(&self.model), catalog, context, ..*self }))
+    }
+}
+
+#[derive(Clone)]
+struct Surroundings {
+    host: Host,
+    resources: PathBuf,
+}
+
+impl<M: UserModel> Context<M> for Surroundings {
+    fn logging_on(&self, _: M::LoggingCategory) -> bool {
+        self.host.log.events_on
+    }
+
+    fn set_logging(&mut self, _: M::LoggingCategory, on: bool) {
+        self.host.log.events_on = on;
+    }
+
+    fn log(&self, status: Fmi3Status, _: M::LoggingCategory, message: fmt::Arguments) {
+        if binding::fmi3Status::from(status) >= binding::fmi3Status_fmi3Discard {
+            self.host.log.error(message);
+        } else {
+            self.host.log.event(message);
+        }
+    }
+
+    fn resource_path(&self) -> &PathBuf {
+        &self.resources
+    }
+
+    fn initialize(&mut self, start_time: f64, stop_time: Option<f64>) {
+        (self.host.time, self.host.stop_time) = (start_time, stop_time);
+    }
+
+    fn time(&self) -> f64 {
+        self.host.time
+    }
+
+    fn set_time(&mut self, time: f64) {
+        self.host.time = time;
+    }
+
+    fn stop_time(&self) -> Option<f64> {
+        self.host.stop_time
+    }
+
+    fn as_any_mut(&mut self) -> &mut dyn Any {
+        self
+    }
+}

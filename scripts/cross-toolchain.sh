@@ -1,0 +1,30 @@
+# Puts a Rust with the standard libraries of all four platforms on the PATH, without rustup.
+# It is the oldest Rust that the project supports. Source it after setup.sh.
+rust_version=1.94.0
+toolchain="$PWD/target/cross/rust"
+windows=x86_64-pc-windows-gnu
+
+need_debian_packages binutils wine wine64 qemu-user gcc-mingw-w64-x86-64-win32 libc6-arm64-cross libgcc-s1-arm64-cross
+need_python_packages ziglang==0.17.1 cargo-zigbuild==0.24.1
+
+if [ ! -x "$toolchain/bin/rustc" ]; then
+    command -v micromamba >/dev/null || { echo "error: install micromamba, which fetches the toolchain" >&2; exit 1; }
+    micromamba create -qy -p "$toolchain" -c conda-forge \
+        {rust,rust-src,rust-std-aarch64-unknown-linux-gnu,rust-std-aarch64-apple-darwin}=$rust_version
+fi
+export PATH="$toolchain/bin:$PATH"
+export CARGO_TARGET_X86_64_UNKNOWN_LINUX_GNU_LINKER=cc
+
+# conda-forge has no standard library for MinGW, so it is built once and installed like any other.
+windows_library="$toolchain/lib/rustlib/$windows/lib"
+if [ ! -d "$windows_library" ]; then
+    empty=$(mktemp -d)
+    cargo init -q --lib --vcs none --name empty "$empty"
+    RUSTC_BOOTSTRAP=1 RUSTFLAGS="-Cembed-bitcode=yes -Zforce-unstable-if-unmarked" cargo build --release \
+        --manifest-path "$empty/Cargo.toml" -Zbuild-std=std,panic_unwind --target $windows
+    built="$empty/target/$windows/release/deps"
+    rm "$built"/libempty-*
+    mkdir -p "$windows_library"
+    cp "$built"/*.rlib "$windows_library"
+    rm -r "$empty"
+fi
