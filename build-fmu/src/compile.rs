@@ -20,12 +20,16 @@ const RELEASE_PROFILE: [(&str, &str); 6] = [
     ("PANIC", "unwind"),
 ];
 
-/// These run once or not at all, so they are optimised for size.
-const COLD_CRATES: [&str; 2] = ["model-description", "quick-xml"];
+/// Most of their code runs once or never. What runs in a step is generic, and so is compiled with
+/// the plant at full speed.
+const SMALL_CRATES: [(&str, char); 3] =
+    [("fmu-runtime", 's'), ("model-description", 'z'), ("quick-xml", 'z')];
 
 pub struct Libraries {
-    /// One that this process can load, to ask for the description.
-    pub loadable: PathBuf,
+    /// A quick build for this machine, with the code that writes the description.
+    pub describing: PathBuf,
+    /// One for the sample run: the shipped one, if this machine can load it.
+    pub runnable: PathBuf,
     pub shipped: Vec<Shipped>,
 }
 
@@ -37,38 +41,49 @@ pub struct Shipped {
 
 pub fn libraries(plant: &Plant, targets: &[Target]) -> Result<Libraries> {
     let host = [Target::host()?];
+    let mut command = cargo_rustc(plant, &host[0]);
+    command.arg("--features=fmu-runtime/describe").env("CARGO_PROFILE_DEV_PANIC", "unwind");
+    let describing = run(command, plant, &host[0])?;
+
     let ship = |target: &Target| {
         let (platform, extension) = (target.platform.clone(), target.library_extension());
-        Ok(Shipped { platform, extension, path: library(plant, target)? })
+        Ok(Shipped { platform, extension, path: optimised_library(plant, target)? })
     };
     let targets = if targets.is_empty() { &host } else { targets };
     let shipped = targets.iter().map(ship).collect::<Result<Vec<_>>>()?;
-    let loadable = match shipped.iter().find(|library| library.platform == host[0].platform) {
-        Some(library) => library.path.clone(),
-        None => library(plant, &host[0])?,
-    };
-    Ok(Libraries { loadable, shipped })
+    let native = shipped.iter().find(|library| library.platform == host[0].platform);
+    let runnable = native.map_or(&describing, |library| &library.path).clone();
+    Ok(Libraries { describing, runnable, shipped })
 }
 
-fn library(plant: &Plant, target: &Target) -> Result<PathBuf> {
+fn cargo_rustc(plant: &Plant, target: &Target) -> Command {
     let cargo = env::var_os("CARGO").unwrap_or_else(|| "cargo".into());
     let mut command =
         Command::new(if target.links_with_zig { "cargo-zigbuild".into() } else { cargo });
     // Cargo skips link-time optimisation for a crate that is also built as an rlib.
-    command.args(["rustc", "--release", "--lib", "--crate-type=cdylib"]);
+    command.args(["rustc", "--lib", "--crate-type=cdylib"]);
     command.arg("--message-format=json-render-diagnostics").stderr(Stdio::inherit());
     command.arg("--manifest-path").arg(&plant.package.manifest_path);
+    command
+}
+
+fn optimised_library(plant: &Plant, target: &Target) -> Result<PathBuf> {
+    let mut command = cargo_rustc(plant, target);
+    command.arg("--release");
     command.arg("--target-dir").arg(plant.workspace.target_directory().join("fmu"));
     command.args(target.argument().map(|triple| format!("--target={triple}")));
     for (setting, value) in RELEASE_PROFILE {
         command.env(format!("CARGO_PROFILE_RELEASE_{setting}"), value);
     }
-    command.args(
-        COLD_CRATES.map(|name| format!("--config=profile.release.package.{name}.opt-level='z'")),
-    );
+    for (name, level) in SMALL_CRATES {
+        command.arg(format!("--config=profile.release.package.{name}.opt-level='{level}'"));
+    }
     add_rustflags(&mut command, rustflags(plant, target))?;
     command.arg("--").args(linker_flag(target).map(|flag| format!("-Clink-arg={flag}")));
+    run(command, plant, target)
+}
 
+fn run(mut command: Command, plant: &Plant, target: &Target) -> Result<PathBuf> {
     let output = command.output().context("can't run cargo")?;
     ensure!(output.status.success(), "cargo failed for {}; see above", target.platform);
     Message::parse_stream(output.stdout.as_slice())

@@ -9,12 +9,15 @@ use crate::airframe::{FORWARD, LEFT, signed, total};
 use crate::{Inertial, Rdd2, Sensor, State};
 
 impl<T: Real> Rdd2<T> {
-    /// What the rotors add to the IMU's signals. Each `Vector4` has one lane for each rotor.
+    /// What the rotors add to the IMU's signals.
     #[inline(always)]
     pub(crate) fn vibration(&self, state: &State<T>) -> Inertial<T> {
-        if !self.enable_vibration {
-            return Inertial::default();
-        }
+        if self.enable_vibration { self.rotor_tones(state) } else { Inertial::default() }
+    }
+
+    /// Each `Vector4` has one lane for each rotor.
+    #[inline(never)]
+    fn rotor_tones(&self, state: &State<T>) -> Inertial<T> {
         let (shape, phase) = (&self.vibration, state.sensor.rotor_phase);
         let speed = state.flight.body.rotor_speed;
         let strength = self.derived.vibration_strength.component_mul(&speed.component_mul(&speed));

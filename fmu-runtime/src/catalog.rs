@@ -4,6 +4,7 @@
 
 use std::ops::Range as Slots;
 
+use crc::{CRC_32_ISO_HDLC, Crc};
 use model_description::{
     Causality, Initial, Variability, Variable, VariableType, element_names, per_second,
 };
@@ -17,6 +18,13 @@ pub enum Section {
     State = 2,
     Rates = 4,
     Outputs = 8,
+}
+
+impl Section {
+    #[inline(always)]
+    pub fn is_in(self, sections: u8) -> bool {
+        sections & self as u8 != 0
+    }
 }
 
 /// One variable, scalar or array.
@@ -34,10 +42,13 @@ pub struct Entry {
     pub field: Option<&'static Field>,
 }
 
+/// The CRC-32 of zip and zlib.
+pub static CRC: Crc<u32> = Crc::<u32>::new(&CRC_32_ISO_HDLC);
+
 /// A name's value reference, and its key in saved states. It follows from the name alone, so
 /// neither changes when variables are added or moved. It fits the `int` of careless importers.
 pub fn reference_of(name: &str) -> u32 {
-    crc32fast::hash(name.as_bytes()) & 0x7fff_ffff
+    CRC.checksum(name.as_bytes()) & 0x7fff_ffff
 }
 
 impl Entry {

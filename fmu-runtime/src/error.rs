@@ -11,9 +11,14 @@ pub type Result<T = ()> = std::result::Result<T, Error>;
 
 impl Error {
     /// An error with this message. Name the variable, its value and the rule that it breaks.
+    #[inline(always)]
+    pub fn new(message: impl fmt::Display) -> Self {
+        Self::formatted(&message)
+    }
+
     #[cold]
     #[inline(never)]
-    pub fn new(message: impl fmt::Display) -> Self {
+    fn formatted(message: &dyn fmt::Display) -> Self {
         Self(message.to_string().into())
     }
 }

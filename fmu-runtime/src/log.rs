@@ -67,6 +67,7 @@ impl Log {
     }
 
     #[cold]
+    #[inline(never)]
     fn send(&self, category: Category, message: &dyn Display) {
         // A single # would start a value reference.
         (self.sink)(category, &message.to_string().replace('#', "##"));

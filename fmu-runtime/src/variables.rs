@@ -45,7 +45,15 @@ pub trait Variables<T: Real>: Copy {
         self.for_each(0, &mut |index, value| list[index] = value);
     }
 
+    /// Takes the values from the start of `list`.
+    #[inline(never)]
+    fn from_slice(list: &[T]) -> Self {
+        let list = &list[..Self::LEN];
+        Self::from_fn(0, &|index| list[index])
+    }
+
     /// The values as a list.
+    #[inline(never)]
     fn to_vec(&self) -> Vec<T> {
         let mut list = vec![T::zero(); Self::LEN];
         self.store(&mut list);

@@ -29,7 +29,7 @@ pub struct Fmu {
 }
 
 pub fn assemble(plant: &Plant, libraries: &Libraries, layout: Layout) -> Result<Fmu> {
-    let library = Library::load(&libraries.loadable)?;
+    let library = Library::load(&libraries.describing)?;
     let scalars_xml = library.describe(&plant.package.name, Layout::Scalars)?;
     let arrays_xml = library.describe(&plant.package.name, Layout::Arrays)?;
     let scalars = ModelDescription::from_xml(&scalars_xml)?;
@@ -39,7 +39,8 @@ pub fn assemble(plant: &Plant, libraries: &Libraries, layout: Layout) -> Result<
         Layout::Arrays => (arrays_xml, &arrays, "-arrays"),
     };
     let identifier = &description.co_simulation.as_ref().context("no interface")?.model_identifier;
-    let sample = sample::run(&library, &scalars, &plant.settings).context("in the sample run")?;
+    let sample = sample::run(&Library::load(&libraries.runnable)?, &scalars, &plant.settings)
+        .context("in the sample run")?;
 
     let mut texts = vec![
         ("modelDescription.xml".to_owned(), xml),

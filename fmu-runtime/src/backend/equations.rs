@@ -59,6 +59,24 @@ impl<P: Plant<f64>, D: Plant<Dual>, S: Plant<Trace>> Equations<P, D, S> {
         state
     }
 
+    #[inline(never)]
+    fn read_seldom_read(&mut self, host: &Host, sections: u8, values: &mut [f64]) {
+        if !self.started {
+            self.simulation.state = self.initial_state();
+        }
+        let Simulation { plant, state, .. } = &self.simulation;
+        plant.store(&mut values[1..]);
+        if Section::Rates.is_in(sections) {
+            plant.rates(state, host.time).store(&mut values[Self::RATES..]);
+        }
+    }
+
+    #[inline(never)]
+    fn read_outputs(&self, host: &Host, values: &mut [f64]) {
+        let Simulation { plant, state, .. } = &self.simulation;
+        plant.outputs(state, host.time).store(&mut values[Self::OUTPUTS..]);
+    }
+
     /// Time, the settings and the stored state, by slot.
     fn knowns(&self, time: f64) -> Vec<f64> {
         [vec![time], self.simulation.plant.to_vec(), self.simulation.state.to_vec()].concat()
@@ -78,12 +96,14 @@ fn evaluate<T: Real, P: Plant<T>>(
     known: &dyn Fn(usize) -> T,
     state: &dyn Fn(usize, T) -> T,
 ) -> Vec<T> {
-    let (time, mut plant) = (known(0), P::from_fn(1, &known));
+    let settings: Vec<_> = (1..=P::LEN).map(known).collect();
+    let (time, mut plant) = (known(0), P::from_slice(&settings));
     plant.calculate();
-    let initial = plant.initial_state().to_vec();
-    let state = P::State::from_fn(0, &|index| state(index, initial[index]));
+    let initial = plant.initial_state().to_vec().into_iter().enumerate();
+    let values: Vec<_> = initial.map(|(index, initial)| state(index, initial)).collect();
+    let state = P::State::from_slice(&values);
     let (rates, outputs) = (plant.rates(&state, time), plant.outputs(&state, time));
-    [vec![time], plant.to_vec(), state.to_vec(), rates.to_vec(), outputs.to_vec()].concat()
+    [vec![time], plant.to_vec(), values, rates.to_vec(), outputs.to_vec()].concat()
 }
 
 impl<P: Plant<f64>, D: Plant<Dual>, S: Plant<Trace>> Backend for Equations<P, D, S> {
@@ -101,25 +121,25 @@ impl<P: Plant<f64>, D: Plant<Dual>, S: Plant<Trace>> Backend for Equations<P, D,
         Ok(Self::entries())
     }
 
-    fn read(&mut self, host: &Host, section: Section, values: &mut [f64]) -> Result {
-        if !self.started {
-            self.simulation.state = self.initial_state();
+    fn read(&mut self, host: &Host, sections: u8, values: &mut [f64]) -> Result {
+        if !self.started || sections & (Section::Settings as u8 | Section::Rates as u8) != 0 {
+            self.read_seldom_read(host, sections, values);
         }
-        let Simulation { plant, state, .. } = &self.simulation;
-        match section {
-            Section::Settings => plant.store(&mut values[1..]),
-            Section::State => state.store(&mut values[Self::STATE..]),
-            Section::Rates => plant.rates(state, host.time).store(&mut values[Self::RATES..]),
-            Section::Outputs => plant.outputs(state, host.time).store(&mut values[Self::OUTPUTS..]),
+        if Section::State.is_in(sections) {
+            self.simulation.state.store(&mut values[Self::STATE..]);
+        }
+        if Section::Outputs.is_in(sections) {
+            self.read_outputs(host, values);
         }
         Ok(())
     }
 
-    #[inline(always)]
-    fn write(&mut self, _: &Host, slot: usize, value: f64) -> Result {
-        match slot.checked_sub(Self::STATE) {
-            None => self.simulation.plant.set(slot - 1, value),
-            Some(index) => self.simulation.state.set(index, value),
+    fn write(&mut self, _: &Host, slots: &[u16], values: &[f64]) -> Result {
+        for (&slot, &value) in slots.iter().zip(values) {
+            match usize::from(slot).checked_sub(Self::STATE) {
+                None => self.simulation.plant.set(usize::from(slot) - 1, value),
+                Some(index) => self.simulation.state.set(index, value),
+            }
         }
         Ok(())
     }
@@ -205,6 +225,10 @@ impl<P: Plant<f64>, D: Plant<Dual>, S: Plant<Trace>> Backend for Equations<P, D,
     }
 
     fn dependencies(&self, initializing: bool) -> Option<Vec<Vec<usize>>> {
+        if !cfg!(feature = "describe") {
+            // The linker can't drop what a vtable points to, but it can drop what this would call.
+            return None;
+        }
         let stored = Self::stored_states(!initializing);
         let state = |index: usize, initial| {
             if stored[index] { Trace::known(Self::STATE + index) } else { initial }

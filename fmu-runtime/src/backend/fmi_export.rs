@@ -99,6 +99,20 @@ impl<M: Model + UserModel + ModelGetSet<M> + 'static> Foreign<M> {
         Ok(())
     }
 
+    /// An array moves whole, so its other elements are fetched first.
+    fn write_one(&mut self, slot: usize, value: f64) -> Result {
+        let catalog = Rc::clone(&self.catalog);
+        let entry = catalog.iter().flatten().find(|entry| entry.slots().contains(&slot));
+        let entry = entry.ok_or_else(|| Error::new("no variable has this slot"))?;
+        if entry.shape.is_empty() {
+            return self.set(&entry.variable, &[value]);
+        }
+        let mut whole = vec![0.0; entry.slots().len()];
+        self.get(&entry.variable, &mut whole)?;
+        whole[slot - entry.slot] = value;
+        self.set(&entry.variable, &whole)
+    }
+
     fn set(&mut self, variable: &Variable, values: &[f64]) -> Result {
         let reference = variable.value_reference - 1;
         let outcome = if variable.variable_type == VariableType::Float64 {
@@ -155,29 +169,20 @@ impl<M: Model + UserModel + ModelGetSet<M> + 'static> Backend for Foreign<M> {
         (*self.catalog).clone()
     }
 
-    fn read(&mut self, host: &Host, section: Section, values: &mut [f64]) -> Result {
+    fn read(&mut self, host: &Host, sections: u8, values: &mut [f64]) -> Result {
         self.context.host = host.clone();
-        if section != Section::Settings {
+        if Section::Outputs.is_in(sections) {
             self.calculate()?;
         }
-        let entries = self.catalog.iter().flatten().skip(1).filter(|it| it.section == section);
+        let entries = self.catalog.iter().flatten().skip(1).filter(|it| it.section.is_in(sections));
         entries
             .into_iter()
             .try_for_each(|entry| self.get(&entry.variable, &mut values[entry.slots()]))
     }
 
-    fn write(&mut self, host: &Host, slot: usize, value: f64) -> Result {
+    fn write(&mut self, host: &Host, slots: &[u16], values: &[f64]) -> Result {
         (self.context.host, self.calculated) = (host.clone(), false);
-        let catalog = Rc::clone(&self.catalog);
-        let entry = catalog.iter().flatten().find(|entry| entry.slots().contains(&slot));
-        let entry = entry.ok_or_else(|| Error::new("no variable has this slot"))?;
-        if entry.shape.is_empty() {
-            return self.set(&entry.variable, &[value]);
-        }
-        let mut whole = vec![0.0; entry.slots().len()];
-        self.get(&entry.variable, &mut whole)?;
-        whole[slot - entry.slot] = value;
-        self.set(&entry.variable, &whole)
+        slots.iter().zip(values).try_for_each(|(&slot, &value)| self.write_one(slot.into(), value))
     }
 
     fn start(&mut self, host: &Host) -> Result {

@@ -4,7 +4,7 @@ pub mod equations;
 #[cfg(feature = "fmi-export")]
 pub mod fmi_export;
 
-use crate::catalog::{Entry, Section};
+use crate::catalog::Entry;
 use crate::instance::Mode;
 use crate::log::Log;
 use crate::{Error, Experiment, Result};
@@ -36,10 +36,10 @@ pub trait Backend {
 
     fn catalog(&self) -> Result<Vec<Entry>>;
 
-    /// Brings one section of the list of all values up to date.
-    fn read(&mut self, host: &Host, section: Section, values: &mut [f64]) -> Result;
+    /// Brings sections, given as a bit for each, up to date in the list of all values.
+    fn read(&mut self, host: &Host, sections: u8, values: &mut [f64]) -> Result;
 
-    fn write(&mut self, host: &Host, slot: usize, value: f64) -> Result;
+    fn write(&mut self, host: &Host, slots: &[u16], values: &[f64]) -> Result;
 
     /// Follows a batch of writes to anything but inputs. An error means that they are undone.
     fn retune(&mut self) -> Result {

@@ -3,7 +3,6 @@
 mod mistakes;
 mod structure;
 
-use std::collections::BTreeSet;
 use std::path::Path;
 
 use model_description::{
@@ -95,9 +94,8 @@ fn publish(entry: &Entry, catalog: &[Entry], layout: Layout) -> Vec<Entry> {
 fn start_values(backend: &mut dyn Backend, catalog: &[Entry]) -> Result<Vec<f64>> {
     let host = Host { time: 0.0, stop_time: None, log: Log::new(|_, _| (), false) };
     let mut values = vec![0.0; catalog.iter().map(|entry| entry.slots().len()).sum()];
-    for entry in catalog.iter().filter(|entry| entry.has_start()) {
-        backend.read(&host, entry.section, &mut values)?;
-    }
+    let with_start = catalog.iter().filter(|entry| entry.has_start());
+    backend.read(&host, with_start.fold(0, |all, entry| all | entry.section as u8), &mut values)?;
     Ok(values)
 }
 
@@ -122,7 +120,11 @@ impl Entry {
 }
 
 fn units(variables: &[Variable]) -> Result<Vec<Unit>> {
-    let names: BTreeSet<_> =
-        variables.iter().filter_map(|variable| variable.unit.as_ref()).collect();
-    names.into_iter().map(|name| Unit::parse(name).map_err(Error::new)).collect()
+    let mut units: Vec<Unit> = Vec::new();
+    for name in variables.iter().filter_map(|variable| variable.unit.as_ref()) {
+        if units.iter().all(|unit| unit.name != *name) {
+            units.push(Unit::parse(name).map_err(Error::new)?);
+        }
+    }
+    Ok(units)
 }

@@ -10,7 +10,7 @@ use crate::describe::{Layout, describe};
 use crate::export::EXPORTS;
 
 /// Calls `receive` once, with the UTF-8 of a package's modelDescription.xml or of an error.
-#[unsafe(no_mangle)]
+#[cfg_attr(feature = "describe", unsafe(no_mangle))]
 pub unsafe extern "C" fn fmuRuntimeDescribe(
     package: *const c_char,
     arrays: Boolean,

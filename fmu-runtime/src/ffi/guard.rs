@@ -28,6 +28,7 @@ pub unsafe fn guard(
 }
 
 #[cold]
+#[inline(never)]
 fn fail(instance: &mut Instance, function: &str, error: Error) -> Status {
     instance.mode = Mode::Terminated;
     instance.host.log.error(format_args!("{function}: {error}"));
@@ -41,6 +42,7 @@ pub fn contain<T>(work: impl FnOnce() -> Result<T>) -> Result<T> {
 }
 
 #[cold]
+#[inline(never)]
 fn panic_error(payload: Box<dyn Any + Send>) -> Error {
     let formatted = payload.downcast_ref::<String>().map(String::as_str);
     let message = formatted.or(payload.downcast_ref::<&str>().copied()).unwrap_or("no message");

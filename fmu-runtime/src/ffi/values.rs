@@ -7,7 +7,7 @@ use crate::Result;
 use crate::instance::check_count;
 
 macro_rules! accessors {
-    ($($get:ident $set:ident $type:ty),*) => {$(
+    ($($get:ident $set:ident $setter:ident $type:ty),*) => {$(
         guarded! {
             #[Anytime]
             fn $get(instance, references: *const u32, count: usize, values: *mut $type, len: usize) {
@@ -18,13 +18,13 @@ macro_rules! accessors {
             #[Set]
             fn $set(instance, references: *const u32, count: usize, values: *const $type, len: usize) {
                 let references = slice(references, count, "valueReferences")?;
-                instance.set(references, slice(values, len, "values")?)
+                instance.$setter(references, slice(values, len, "values")?)
             }
         }
     )*};
 }
 
-accessors!(fmi3GetFloat64 fmi3SetFloat64 f64, fmi3GetBoolean fmi3SetBoolean Boolean);
+accessors!(fmi3GetFloat64 fmi3SetFloat64 set f64, fmi3GetBoolean fmi3SetBoolean set_anything Boolean);
 
 macro_rules! derivatives {
     ($($name:ident $method:ident),*) => {$(

@@ -1,7 +1,8 @@
-//! Getting and setting values. A batch is checked whole before any of it is written.
+//! Getting and setting values. A batch is checked whole before any of it is set.
 
 use std::fmt::Display;
 
+use super::batch::Batch;
 use super::index::{Access, Target};
 use super::{Instance, Mode};
 use crate::catalog::Section;
@@ -44,96 +45,101 @@ impl Value for u8 {
 impl Instance {
     #[inline(always)]
     pub fn get<V: Value>(&mut self, references: &[u32], values: &mut [V]) -> Result {
+        if !self.last_get.is_for(references, V::BOOLEAN) {
+            self.resolve(references, V::BOOLEAN, |instance| &mut instance.last_get)?;
+        }
+        check_count("nValues", values.len(), self.last_get.slots.len())?;
+        self.refresh(self.last_get.sections)?;
         self.values[0] = self.host.time;
-        let mut count = 0;
-        for &reference in references {
-            let target = self.find::<V>(reference)?;
-            self.refresh(target.section)?;
-            for slot in target.slots() {
-                if !self.values[slot].is_finite() {
-                    return Err(self.not_finite(slot));
-                }
+        for (value, &slot) in values.iter_mut().zip(&self.last_get.slots) {
+            let stored = self.values[usize::from(slot)];
+            if !stored.is_finite() {
+                return Err(self.not_finite(slot.into()));
             }
-            count += target.slots().len();
-        }
-        check_count("nValues", values.len(), count)?;
-        let mut values = values.iter_mut();
-        for &reference in references {
-            for (&stored, value) in
-                self.values[self.index.find(reference)?.slots()].iter().zip(&mut values)
-            {
-                *value = V::from_slot(stored);
-            }
+            *value = V::from_slot(stored);
         }
         Ok(())
     }
 
     #[inline(always)]
-    pub fn set<V: Value>(&mut self, references: &[u32], values: &[V]) -> Result {
-        let (mut count, mut only_inputs) = (0, true);
-        for &reference in references {
-            let target = self.find::<V>(reference)?;
-            if target.access != Access::Input {
-                self.check_settable(target)?;
-                only_inputs = false;
-            }
-            let range = self.index.range(target);
-            for (slot, value) in target.slots().zip(values.iter().skip(count)) {
-                if !range.admits(value.to_slot()) {
-                    let value = value.to_slot();
-                    return Err(self.about(slot, format_args!("is {value:?}, but must be {range}")));
-                }
-            }
-            count += target.slots().len();
+    pub fn set(&mut self, references: &[u32], values: &[f64]) -> Result {
+        let last = &self.last_set;
+        let repeats = last.is_for(references, false) && last.slots.len() == values.len();
+        if repeats && last.free_inputs && values.iter().all(|value| value.is_finite()) {
+            self.fresh = 0;
+            return self.backend.write(&self.host, &last.slots, values);
         }
-        check_count("nValues", values.len(), count)?;
-        if only_inputs { self.write(references, values) } else { self.tune(references, values) }
+        self.set_anything(references, values)
     }
 
-    #[inline(always)]
-    fn write<V: Value>(&mut self, references: &[u32], values: &[V]) -> Result {
-        self.fresh = 0;
-        let mut values = values.iter();
-        for &reference in references {
-            for (slot, value) in self.index.find(reference)?.slots().zip(&mut values) {
-                self.backend.write(&self.host, slot, value.to_slot())?;
-            }
-        }
-        Ok(())
-    }
-
-    /// Rules that span parameters can only be checked after writing, so this may have to undo.
     #[inline(never)]
-    fn tune<V: Value>(&mut self, references: &[u32], values: &[V]) -> Result {
-        self.refresh(Section::Settings)?;
-        self.write(references, values)?;
+    pub fn set_anything<V: Value>(&mut self, references: &[u32], values: &[V]) -> Result {
+        self.resolve(references, V::BOOLEAN, |instance| &mut instance.last_set)?;
+        check_count("nValues", values.len(), self.last_set.slots.len())?;
+        let (mut unchecked, mut only_inputs) = (values.iter().map(|value| value.to_slot()), true);
+        for &reference in references {
+            let target = self.index.find(reference)?;
+            self.check_settable(target)?;
+            only_inputs &= target.access == Access::Input;
+            let range = self.index.range(target);
+            if let Some((slot, value)) =
+                target.slots().zip(&mut unchecked).find(|it| !range.admits(it.1))
+            {
+                return Err(self.about(slot, &format_args!("is {value:?}, but must be {range}")));
+            }
+        }
+        if !only_inputs {
+            self.refresh(Section::Settings as u8)?;
+        }
+        self.fresh = 0;
+        for (&slot, value) in self.last_set.slots.iter().zip(values) {
+            self.backend.write(&self.host, &[slot], &[value.to_slot()])?;
+        }
+        if only_inputs { Ok(()) } else { self.retune_or_undo() }
+    }
+
+    /// Rules that span parameters can only be checked after writing.
+    fn retune_or_undo(&mut self) -> Result {
         let outcome = self.backend.retune();
         if outcome.is_err() {
-            for &reference in references {
-                for slot in self.index.find(reference)?.slots() {
-                    self.backend.write(&self.host, slot, self.values[slot])?;
-                }
+            for &slot in &self.last_set.slots {
+                self.backend.write(&self.host, &[slot], &[self.values[usize::from(slot)]])?;
             }
             self.backend.retune()?;
         }
         outcome
     }
 
-    #[inline(always)]
-    pub(super) fn find<V: Value>(&self, reference: u32) -> Result<Target> {
+    #[inline(never)]
+    fn resolve(
+        &mut self,
+        references: &[u32],
+        boolean: bool,
+        batch: fn(&mut Self) -> &mut Batch,
+    ) -> Result {
+        batch(self).clear(boolean);
+        for &reference in references {
+            let target = self.find(reference, boolean)?;
+            let range = *self.index.range(target);
+            batch(self).push(reference, target, &range);
+        }
+        Ok(())
+    }
+
+    pub(super) fn find(&self, reference: u32, boolean: bool) -> Result<Target> {
         let target = self.index.find(reference)?;
-        if target.boolean != V::BOOLEAN {
+        if target.boolean != boolean {
             let actual = if target.boolean { "is a Boolean" } else { "is a Float64" };
-            return Err(self.about(target.slots().start, actual));
+            return Err(self.about(target.slots().start, &actual));
         }
         Ok(target)
     }
 
     #[inline(always)]
-    fn refresh(&mut self, section: Section) -> Result {
-        if self.fresh & section as u8 == 0 {
-            self.backend.read(&self.host, section, &mut self.values)?;
-            self.fresh |= section as u8;
+    fn refresh(&mut self, sections: u8) -> Result {
+        if sections & !self.fresh != 0 {
+            self.backend.read(&self.host, sections & !self.fresh, &mut self.values)?;
+            self.fresh |= sections;
         }
         Ok(())
     }
@@ -146,18 +152,20 @@ impl Instance {
             }
             _ => return Ok(()),
         };
-        Err(self.about(target.slots().start, problem))
+        Err(self.about(target.slots().start, &problem))
     }
 
     #[cold]
+    #[inline(never)]
     fn not_finite(&self, slot: usize) -> Error {
         let (value, time) = (self.values[slot], self.host.time);
-        self.about(slot, format_args!("is {value} at t = {time}; check parameters and inputs"))
+        self.about(slot, &format_args!("is {value} at t = {time}; check parameters and inputs"))
     }
 
     /// An error that starts with a slot's name. Names are looked up only here, to save memory.
     #[cold]
-    pub(super) fn about(&self, slot: usize, problem: impl Display) -> Error {
+    #[inline(never)]
+    pub(super) fn about(&self, slot: usize, problem: &dyn Display) -> Error {
         let catalog = self.backend.catalog().unwrap_or_default();
         let entry = catalog.iter().find(|entry| entry.slots().contains(&slot));
         let name = entry.map(|entry| entry.element_names().swap_remove(slot - entry.slot));

@@ -47,7 +47,7 @@ impl Instance {
         let slopes = self.backend.differentiate(&self.host, &seeds)?;
         let finite_slope = |&slot: &usize| match slopes[slot] {
             slope if slope.is_finite() => Ok(slope),
-            _ => Err(self.about(slot, "has no finite derivative here")),
+            _ => Err(self.about(slot, &"has no finite derivative here")),
         };
         unknowns.iter().map(finite_slope).collect()
     }
@@ -61,13 +61,13 @@ impl Instance {
             |target: Target| target.access != Access::ReadOnly || target.slots().start == 0;
         let is_state = |target: Target| target.section == Section::State;
         Ok((
-            self.slots_of(unknowns, "is not computed, so it is no unknown", |target| {
+            self.slots_of(unknowns, "is not computed, so it is no unknown", &|target| {
                 is_state(target) || !is_given(target)
             })?,
             self.slots_of(
                 knowns,
                 "is no state, input or parameter, so it is no known",
-                |target| is_state(target) || is_given(target),
+                &|target| is_state(target) || is_given(target),
             )?,
         ))
     }
@@ -76,13 +76,13 @@ impl Instance {
         &self,
         references: &[u32],
         complaint: &str,
-        qualifies: impl Fn(Target) -> bool,
+        qualifies: &dyn Fn(Target) -> bool,
     ) -> Result<Vec<usize>> {
         let mut slots = Vec::new();
         for &reference in references {
-            let target = self.find::<f64>(reference)?;
+            let target = self.find(reference, false)?;
             if !qualifies(target) {
-                return Err(self.about(target.slots().start, complaint));
+                return Err(self.about(target.slots().start, &complaint));
             }
             slots.extend(target.slots());
         }

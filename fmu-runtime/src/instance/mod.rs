@@ -1,6 +1,7 @@
 //! One FMU instance in safe Rust: everything between the C boundary and a model.
 
 mod access;
+mod batch;
 mod derivatives;
 mod index;
 mod mode;
@@ -10,6 +11,7 @@ mod snapshot;
 use std::path::PathBuf;
 
 pub use access::check_count;
+use batch::Batch;
 use index::Index;
 pub use mode::{Call, Mode};
 use rustc_hash::FxHashMap;
@@ -29,6 +31,8 @@ pub struct Instance {
     backend: Box<dyn Backend>,
     abilities: Abilities,
     index: Index,
+    last_get: Batch,
+    last_set: Batch,
     /// Every value by slot, of which the sections in `fresh` are up to date.
     values: Box<[f64]>,
     fresh: u8,
@@ -48,6 +52,8 @@ impl Instance {
             abilities: backend.abilities(),
             backend,
             values: vec![0.0; index.slot_count].into(),
+            last_get: Batch::with_capacity(index.slot_count),
+            last_set: Batch::with_capacity(index.slot_count),
             index,
             fresh: 0,
             snapshots: FxHashMap::default(),

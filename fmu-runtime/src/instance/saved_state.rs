@@ -2,6 +2,7 @@
 
 use super::Mode;
 use crate::backend::Records;
+use crate::catalog::CRC;
 use crate::{Error, Result, ensure};
 
 const MAGIC: [u8; 8] = *b"FMUSTATE";
@@ -29,7 +30,7 @@ impl SavedState {
         }
         let length = (MAGIC.len() + body.len() + 3 * size_of::<u32>()) as u32;
         let mut bytes = [&MAGIC[..], &VERSION.to_le_bytes(), &length.to_le_bytes(), &body].concat();
-        bytes.extend(crc32fast::hash(&bytes).to_le_bytes());
+        bytes.extend(CRC.checksum(&bytes).to_le_bytes());
         bytes
     }
 
@@ -66,7 +67,7 @@ fn open_envelope(bytes: &[u8]) -> Result<&[u8]> {
     let (length, given) = (u32::from_le_bytes(take(&mut rest)?) as usize, bytes.len());
     ensure!(length == given, "the state should have {length} bytes, but has {given}");
     let (body, checksum) = rest.split_last_chunk().ok_or_else(truncated)?;
-    let intact = crc32fast::hash(&bytes[..given - checksum.len()]) == u32::from_le_bytes(*checksum);
+    let intact = CRC.checksum(&bytes[..given - checksum.len()]) == u32::from_le_bytes(*checksum);
     ensure!(intact, "the state is damaged: its checksum does not match");
     Ok(body)
 }

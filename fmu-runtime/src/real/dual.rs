@@ -10,6 +10,7 @@ impl Real for Dual {
         self.re
     }
 
+    #[inline(never)]
     fn apply2(
         self,
         other: Self,

@@ -41,7 +41,7 @@ thread_local! {
     static GRAPH: RefCell<Graph> = RefCell::default();
 }
 
-/// For each result of `equations`, the [`Trace::known`] indices that it can depend on, in order.
+/// For each result of `equations`, the [`Trace::known`] indices that it can depend on.
 /// `None` if the equations branch too much, or look at a plain value.
 pub fn dependencies(equations: &dyn Fn() -> Vec<Trace>) -> Option<Vec<Vec<usize>>> {
     let results = explore(equations, Vec::new(), &mut 0);
@@ -90,7 +90,6 @@ impl Graph {
                 Node::Operation(_, left, right) => pending.extend([left, right]),
             }
         }
-        knowns.sort_unstable();
         knowns
     }
 
@@ -193,7 +192,12 @@ macro_rules! arithmetic {
             type Output = Self;
 
             fn $method(self, other: Other) -> Self {
-                self.join(stringify!($method), other.into())
+                // Out of line, and without the name among its arguments, each use is a few bytes.
+                #[inline(never)]
+                fn join(left: Trace, right: Trace) -> Trace {
+                    left.join(stringify!($method), right)
+                }
+                join(self, other.into())
             }
         }
 
@@ -250,7 +254,9 @@ mod tests {
             let (chosen, unaffected) = if a < 0.0 { (b, d * 2.0) } else { (c.sin(), d * 2.0) };
             vec![chosen, unaffected, f64::from(b > c).into()]
         });
-        assert_eq!(found, Some(vec![vec![0, 1, 2], vec![3], vec![1, 2]]));
+        let mut found = found.unwrap();
+        found.iter_mut().for_each(|knowns| knowns.sort());
+        assert_eq!(found, [vec![0, 1, 2], vec![3], vec![1, 2]]);
     }
 
     #[test]

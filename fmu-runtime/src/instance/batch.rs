@@ -1,0 +1,45 @@
+//! A list of value references, resolved to slots.
+
+use super::index::{Access, Target};
+use crate::field::Range;
+
+/// The references of the last get or set. An importer in lockstep repeats them at every exchange,
+/// and then they need no look-up.
+pub struct Batch {
+    references: Vec<u32>,
+    boolean: bool,
+    pub slots: Vec<u16>,
+    /// The sections that the slots are in, one bit each.
+    pub sections: u8,
+    /// Whether all are inputs that take any finite value.
+    pub free_inputs: bool,
+}
+
+impl Batch {
+    /// With room for every slot, so that only a batch with repeats can make it allocate.
+    pub fn with_capacity(slots: usize) -> Self {
+        let (references, slots) = (Vec::with_capacity(slots), Vec::with_capacity(slots));
+        Self { references, boolean: false, slots, sections: 0, free_inputs: true }
+    }
+
+    #[inline(always)]
+    pub fn is_for(&self, references: &[u32], boolean: bool) -> bool {
+        // For so few, a loop beats the call to memcmp that `==` would make.
+        self.references.len() == references.len()
+            && self.boolean == boolean
+            && self.references.iter().zip(references).all(|(kept, given)| kept == given)
+    }
+
+    pub fn clear(&mut self, boolean: bool) {
+        self.references.clear();
+        self.slots.clear();
+        (self.boolean, self.sections, self.free_inputs) = (boolean, 0, true);
+    }
+
+    pub fn push(&mut self, reference: u32, target: Target, range: &Range) {
+        self.references.push(reference);
+        self.slots.extend(target.slots().map(|slot| slot as u16));
+        self.sections |= target.section as u8;
+        self.free_inputs &= target.access == Access::Input && *range == Range::FINITE;
+    }
+}
