@@ -30,7 +30,7 @@ pub fn total<T: Real>(corners: Vector4<T>) -> T {
 
 impl<T: Real> Rdd2<T> {
     /// The rates of the body, and what an ideal IMU on it senses.
-    #[inline(always)]
+    #[inline(never)]
     pub(crate) fn body_rates(&self, body: &Body<T>) -> (Body<T>, Inertial<T>) {
         let Body { velocity, body_rate, attitude, .. } = body;
         let rotation = rotation(attitude);

@@ -15,6 +15,6 @@ mod state;
 
 pub use outputs::{Imu, Outputs, Truth};
 pub use parameters::{Airframe, Derived, Initial, Rdd2, RotorGeometry, Vibration};
-pub use state::{Body, Flight, Inertial, Sensor, State};
+pub use state::{Body, Inertial, Motion, Sensor, State};
 
 fmu_runtime::export!(Rdd2);

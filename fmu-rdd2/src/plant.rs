@@ -8,7 +8,7 @@ use nalgebra::{Matrix4, Vector3, Vector4};
 use crate::airframe::{FORWARD, LEFT, signed};
 use crate::attitude::{euler_angles, from_euler_angles, rotation};
 use crate::sensor::sin_cos;
-use crate::{Body, Derived, Flight, Imu, Inertial, Outputs, Rdd2, State, Truth};
+use crate::{Body, Derived, Imu, Inertial, Motion, Outputs, Rdd2, State, Truth};
 
 /// The sign of each rotor's yaw moment.
 const TWIST: [f64; 4] = [-1.0, 1.0, -1.0, 1.0];
@@ -17,7 +17,7 @@ impl<T: Real> Plant<T> for Rdd2<T> {
     type State = State<T>;
     type Outputs = Outputs<T>;
 
-    const EXPERIMENT: Experiment = Experiment { stop_time: 4.0, step: 0.005, tolerance: 1e-7 };
+    const EXPERIMENT: Experiment = Experiment { stop_time: 4.0, step: 0.005, tolerance: 5e-7 };
     const LONGEST_STEP: f64 = 3600.0;
     const WORK_LIMIT: WorkLimit = WorkLimit { per_second: 400e3, reserve: 1200.0 };
 
@@ -72,27 +72,21 @@ impl<T: Real> Plant<T> for Rdd2<T> {
             velocity: rotation(&attitude).transpose() * initial.velocity,
             body_rate: initial.body_rate,
         };
-        State { flight: Flight { body, ..Flight::default() }, ..State::default() }
+        State { motion: Motion { body, ..Motion::default() }, ..State::default() }
     }
 
-    #[inline(always)]
     fn rates(&self, state: &State<T>, _time: T) -> State<T> {
-        let (body, ideal) = self.body_rates(&state.flight.body);
-        let raw = ideal + self.vibration(state);
-        State {
-            flight: Flight::rates(body, self.sensed(&state.sensor, raw)),
-            sensor: self.sensor_rates(state, &raw),
-        }
+        State { motion: self.motion_rates(&state.motion).0, ..State::default() }
     }
 
     #[inline(always)]
     fn outputs(&self, state: &State<T>, time: T) -> Outputs<T> {
-        let body = &state.flight.body;
+        let Motion { body, sensor } = &state.motion;
         let rotation = rotation(&body.attitude);
         let specific_force = self.wrench(body, &rotation).force * self.derived.per_mass;
-        let vibration = self.vibration(state);
+        let vibration = self.vibration(&state.motion);
         let raw = Inertial { gyro: body.body_rate, accel: specific_force } + vibration;
-        let sensed = self.sensed(&state.sensor, raw);
+        let sensed = self.sensed(sensor, raw);
         Outputs {
             truth: Truth {
                 timestamp: time,
@@ -107,7 +101,7 @@ impl<T: Real> Plant<T> for Rdd2<T> {
                 ..Truth::default()
             },
             imu: Imu { timestamp: time, sensed, ..Imu::default() },
-            imu_mean: state.flight.mean().unwrap_or(sensed),
+            imu_mean: state.mean().unwrap_or(sensed),
             gyro_vibration: vibration.gyro,
             accel_vibration: vibration.accel,
         }
@@ -115,16 +109,18 @@ impl<T: Real> Plant<T> for Rdd2<T> {
 
     #[inline(always)]
     fn step(&self, state: &mut State<T>, time: f64, step: f64, solver: &mut Solver) -> Result {
-        state.flight = Flight { body: state.flight.body, ..Flight::default() };
-        if !self.enable_vibration && !self.filter_active {
-            return solver.advance(&mut state.flight, time, step, |flight, _| {
-                let (body, ideal) = self.body_rates(&flight.body);
-                Flight::rates(body, ideal)
-            });
+        let (motion, mut integrals) = (&mut state.motion, Inertial::default());
+        if self.enable_vibration || self.filter_active {
+            let rates = |motion: &_, _| self.motion_rates(motion);
+            solver.advance_with_integrals(motion, &mut integrals, time, step, rates)?;
+            // A phase that kept growing would lose its precision over a long flight.
+            motion.sensor.rotor_phase.apply(|phase| *phase -= (*phase / TAU).floor() * TAU);
+        } else {
+            let rates = |body: &_, _| self.body_rates(body);
+            solver.advance_with_integrals(&mut motion.body, &mut integrals, time, step, rates)?;
         }
-        solver.advance(state, time, step, |state, time| self.rates(state, time))?;
-        // A phase that kept growing would lose its precision over a long flight.
-        state.sensor.rotor_phase.apply(|phase| *phase -= (*phase / TAU).floor() * TAU);
+        (state.swept_angle, state.gained_velocity) = (integrals.gyro, integrals.accel);
+        state.last_step = step.into();
         Ok(())
     }
 }

@@ -6,20 +6,28 @@ use fmu_runtime::Real;
 use nalgebra::{Vector3, Vector4};
 
 use crate::airframe::{FORWARD, LEFT, signed, total};
-use crate::{Inertial, Rdd2, Sensor, State};
+use crate::{Inertial, Motion, Rdd2, Sensor};
 
 impl<T: Real> Rdd2<T> {
+    /// The rates of the body and the sensor, and what the IMU reports.
+    #[inline(never)]
+    pub(crate) fn motion_rates(&self, motion: &Motion<T>) -> (Motion<T>, Inertial<T>) {
+        let (body, ideal) = self.body_rates(&motion.body);
+        let raw = ideal + self.vibration(motion);
+        (Motion { body, sensor: self.sensor_rates(motion, &raw) }, self.sensed(&motion.sensor, raw))
+    }
+
     /// What the rotors add to the IMU's signals.
     #[inline(always)]
-    pub(crate) fn vibration(&self, state: &State<T>) -> Inertial<T> {
-        if self.enable_vibration { self.rotor_tones(state) } else { Inertial::default() }
+    pub(crate) fn vibration(&self, motion: &Motion<T>) -> Inertial<T> {
+        if self.enable_vibration { self.rotor_tones(motion) } else { Inertial::default() }
     }
 
     /// Each `Vector4` has one lane for each rotor.
     #[inline(never)]
-    fn rotor_tones(&self, state: &State<T>) -> Inertial<T> {
-        let (shape, phase) = (&self.vibration, state.sensor.rotor_phase);
-        let speed = state.flight.body.rotor_speed;
+    fn rotor_tones(&self, motion: &Motion<T>) -> Inertial<T> {
+        let (shape, phase) = (&self.vibration, motion.sensor.rotor_phase);
+        let speed = motion.body.rotor_speed;
         let strength = self.derived.vibration_strength.component_mul(&speed.component_mul(&speed));
         let (sin_rotor, cos_rotor) = sin_cos(phase + shape.rotor_phase);
         let (sin_pass, cos_pass) = sin_cos(phase * self.blade_count);
@@ -57,10 +65,10 @@ impl<T: Real> Rdd2<T> {
     }
 
     #[inline(always)]
-    pub(crate) fn sensor_rates(&self, state: &State<T>, raw: &Inertial<T>) -> Sensor<T> {
-        let (sensor, mut rates) = (&state.sensor, Sensor::default());
+    fn sensor_rates(&self, motion: &Motion<T>, raw: &Inertial<T>) -> Sensor<T> {
+        let (sensor, mut rates) = (&motion.sensor, Sensor::default());
         if self.enable_vibration {
-            rates.rotor_phase = state.flight.body.rotor_speed;
+            rates.rotor_phase = motion.body.rotor_speed;
         }
         if self.filter_active {
             let natural = self.filter_natural_frequency;

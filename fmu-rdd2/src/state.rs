@@ -6,20 +6,9 @@ use nalgebra::{Vector3, Vector4};
 /// The whole state.
 #[derive(Debug, Variables)]
 pub struct State<T = f64> {
-    /// What always moves.
+    /// What has equations of motion.
     #[group(flatten)]
-    pub flight: Flight<T>,
-    /// What moves only with vibration or the filter on.
-    #[group(name = "state")]
-    pub sensor: Sensor<T>,
-}
-
-/// The part of the state that an ideal IMU needs.
-#[derive(Debug, Variables)]
-pub struct Flight<T = f64> {
-    /// The rigid body and the rotors.
-    #[group(flatten)]
-    pub body: Body<T>,
+    pub motion: Motion<T>,
     /// Integral of the sensed angular velocity over the last step.
     #[internal]
     pub(crate) swept_angle: Vector3<T>,
@@ -29,6 +18,17 @@ pub struct Flight<T = f64> {
     /// Length of the last step; 0 before the first.
     #[internal]
     pub(crate) last_step: T,
+}
+
+/// The states that have equations of motion.
+#[derive(Debug, Variables)]
+pub struct Motion<T = f64> {
+    /// What always moves.
+    #[group(flatten)]
+    pub body: Body<T>,
+    /// What moves only with vibration or the filter on.
+    #[group(name = "state")]
+    pub sensor: Sensor<T>,
 }
 
 /// The rigid body and the rotors.
@@ -67,10 +67,10 @@ pub struct Sensor<T = f64> {
     #[local(name = "filteredAccel_m_s2", unit = "m/s2", nominal = 300.0)]
     pub accel: Vector3<T>,
     /// Slope of the filtered angular velocity.
-    #[local(name = "filteredGyroSlope_rad_s2", unit = "rad/s2", nominal = 1e5)]
+    #[local(name = "filteredGyroSlope_rad_s2", unit = "rad/s2", nominal = 1.2e5)]
     pub gyro_slope: Vector3<T>,
     /// Slope of the filtered specific force.
-    #[local(name = "filteredAccelSlope_m_s3", unit = "m/s3", nominal = 3e5)]
+    #[local(name = "filteredAccelSlope_m_s3", unit = "m/s3", nominal = 4e5)]
     pub accel_slope: Vector3<T>,
 }
 
@@ -85,13 +85,7 @@ pub struct Inertial<T = f64> {
     pub accel: Vector3<T>,
 }
 
-impl<T: Real> Flight<T> {
-    /// The rates of the body, and of the integrals of what the IMU senses.
-    #[inline(always)]
-    pub(crate) fn rates(body: Body<T>, sensed: Inertial<T>) -> Self {
-        Self { body, swept_angle: sensed.gyro, gained_velocity: sensed.accel, last_step: T::one() }
-    }
-
+impl<T: Real> State<T> {
     /// The mean of what the IMU sensed over the last step, if there was one.
     #[inline(always)]
     pub(crate) fn mean(&self) -> Option<Inertial<T>> {

@@ -50,6 +50,9 @@ pub struct Rudder<T = f64> {
     /// The fewest inner steps per second that accuracy and stability allow.
     #[internal]
     pub inner_steps_per_second: T,
+    /// One over the inertia.
+    #[internal]
+    pub per_inertia: T,
 }
 
 /// Where the rudder is, and how it moves.
@@ -95,7 +98,7 @@ impl<T: Real> Rudder<T> {
     #[inline]
     fn acceleration(&self, effective_pwm_pct: T, rate: T) -> T {
         let torque = self.actuator_gain * effective_pwm_pct + self.external_torque;
-        (torque - self.friction * rate) / self.inertia
+        (torque - self.friction * rate) * self.per_inertia
     }
 }
 
@@ -106,6 +109,7 @@ impl<T: Real> Plant<T> for Rudder<T> {
     const EXPERIMENT: Experiment = Experiment { stop_time: 20.0, step: 0.1, ..Experiment::DEFAULT };
 
     fn calculate(&mut self) {
+        self.per_inertia = T::one() / self.inertia;
         self.inner_steps_per_second =
             (T::one() / self.integration_step_s).max(self.friction / self.inertia);
     }

@@ -4,7 +4,7 @@ use std::fmt;
 
 /// A refusal or a failure, as a sentence for the importer's log.
 #[derive(Clone, Debug, PartialEq, Eq)]
-pub struct Error(Box<str>);
+pub struct Error(#[allow(clippy::box_collection, reason = "fits one register")] Box<String>);
 
 /// The result of anything that can refuse or fail.
 pub type Result<T = ()> = std::result::Result<T, Error>;
@@ -23,6 +23,13 @@ impl Error {
     }
 }
 
+/// Takes a closure so that the path without an error need not put the message's values in memory.
+#[cold]
+#[inline(never)]
+pub fn lazily(message: impl FnOnce() -> String) -> Error {
+    Error(message().into())
+}
+
 impl fmt::Display for Error {
     fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
         formatter.write_str(&self.0)
@@ -37,7 +44,7 @@ macro_rules! ensure {
     ($condition:expr, $($message:tt)+) => {
         let holds: bool = $condition;
         if !holds {
-            return Err($crate::Error::new(format_args!($($message)+)));
+            return Err($crate::__private::lazily(move || format!($($message)+)));
         }
     };
 }

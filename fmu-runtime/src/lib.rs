@@ -91,6 +91,7 @@ pub mod __private {
     pub use crate::backend::equations::Equations;
     #[cfg(feature = "fmi-export")]
     pub use crate::backend::fmi_export;
+    pub use crate::error::lazily;
     pub use crate::export::{EXPORTS, Export};
     pub use crate::field::{Field, Range, Role};
     pub use crate::real::Trace;

@@ -54,21 +54,42 @@ impl<P: Plant<f64>> Simulation<P> {
     /// Moves on by `step` seconds. After an error the state is as it was.
     pub fn step(&mut self, step: f64) -> Result {
         check_step(step, P::LONGEST_STEP)?;
-        self.advance(self.time, step)?;
+        self.advance(self.time, step, |_| ())?;
         self.time += step;
         Ok(())
     }
 
     #[inline(always)]
-    pub(crate) fn advance(&mut self, time: f64, step: f64) -> Result {
+    pub(crate) fn advance(
+        &mut self,
+        time: f64,
+        step: f64,
+        publish: impl FnOnce(&P::State),
+    ) -> Result {
         let mut next = self.state;
         self.plant.step(&mut next, time, step, &mut self.solver)?;
-        let mut finite = true;
-        next.for_each(0, &mut |_, value| finite &= value.abs() <= f64::MAX);
-        ensure!(finite, "the state diverges in the step from t = {time}");
-        self.state =
-            next.zip(&next, &|value, _| if value.abs() < NEGLIGIBLE { 0.0 } else { value });
+        // Tested and branched on, since choosing each value would delay the results.
+        let mut oddities = 0;
+        next.for_each(0, &mut |_, value| {
+            let odd_part = if value.abs() < NEGLIGIBLE { value } else { value * 0.0 };
+            oddities |= odd_part.to_bits();
+        });
+        // The sign is shifted out, because -0 is ordinary too.
+        if oddities << 1 != 0 {
+            next = Self::tidied(next, time)?;
+        }
+        publish(&next);
+        self.state = next;
         Ok(())
+    }
+
+    #[cold]
+    #[inline(never)]
+    fn tidied(next: P::State, time: f64) -> Result<P::State> {
+        let mut finite = true;
+        next.for_each(0, &mut |_, value| finite &= value.is_finite());
+        ensure!(finite, "the state diverges in the step from t = {time}");
+        Ok(next.zip(&next, &|value, _| if value.abs() < NEGLIGIBLE { 0.0 } else { value }))
     }
 
     /// The inputs and parameters, with the calculated ones filled in.

@@ -162,9 +162,10 @@ impl<P: Plant<f64>, D: Plant<Dual>, S: Plant<Trace>> Backend for Equations<P, D,
     }
 
     #[inline(always)]
-    fn step(&mut self, host: &Host, step: f64) -> Result<bool> {
+    fn step(&mut self, host: &mut Host, step: f64, values: &mut [f64]) -> Result {
         let forced_before = self.simulation.solver.forced_steps();
-        self.simulation.advance(host.time, step)?;
+        self.simulation
+            .advance(host.time, step, |state| state.store(&mut values[Self::STATE..]))?;
         let forced = self.simulation.solver.forced_steps() - forced_before;
         if forced > 0 {
             host.log.event(format_args!(
@@ -172,7 +173,7 @@ impl<P: Plant<f64>, D: Plant<Dual>, S: Plant<Trace>> Backend for Equations<P, D,
                 host.time
             ));
         }
-        Ok(false)
+        Ok(())
     }
 
     fn duplicate(&self) -> Result<Box<dyn Backend>> {

@@ -63,7 +63,7 @@ impl<M: Model + UserModel + ModelGetSet<M> + 'static> Foreign<M> {
     pub fn create(resources: &Path, clone: Option<fn(&M) -> M>) -> Box<dyn Backend> {
         let mut model = M::default();
         model.set_start_values();
-        let host = Host { time: 0.0, stop_time: None, log: Log::new(|_, _| (), false) };
+        let host = Host::new(Log::new(|_, _| (), false));
         let context = Surroundings { host, resources: resources.to_owned() };
         Box::new(Self {
             model,
@@ -191,10 +191,11 @@ impl<M: Model + UserModel + ModelGetSet<M> + 'static> Backend for Foreign<M> {
         self.model.configurate(&self.context).map_err(failure("configurate"))
     }
 
-    fn step(&mut self, host: &Host, step: f64) -> Result<bool> {
+    fn step(&mut self, host: &mut Host, step: f64, _: &mut [f64]) -> Result {
         (self.context.host, self.calculated) = (host.clone(), false);
         let outcome = self.model.do_step(&mut self.context, host.time, step, false);
-        Ok(outcome.map_err(failure("do_step"))?.terminate_simulation)
+        host.terminate = outcome.map_err(failure("do_step"))?.terminate_simulation;
+        Ok(())
     }
 
     fn duplicate(&self) -> Result<Box<dyn Backend>> {

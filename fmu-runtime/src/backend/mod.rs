@@ -15,6 +15,14 @@ pub struct Host {
     pub time: f64,
     pub stop_time: Option<f64>,
     pub log: Log,
+    /// Set by a step in which the model asks to end the simulation.
+    pub terminate: bool,
+}
+
+impl Host {
+    pub fn new(log: Log) -> Self {
+        Self { time: 0.0, stop_time: None, log, terminate: false }
+    }
 }
 
 /// What a model can do.
@@ -51,8 +59,9 @@ pub trait Backend {
     /// Ends initialization.
     fn start(&mut self, host: &Host) -> Result;
 
-    /// Steps from the host's time. The result says whether the model asks to terminate.
-    fn step(&mut self, host: &Host, step: f64) -> Result<bool>;
+    /// Steps from the host's time, and brings the state's section of `values` up to date. That
+    /// saves an importer that reads only states a second call and a second copy.
+    fn step(&mut self, host: &mut Host, step: f64, values: &mut [f64]) -> Result;
 
     fn duplicate(&self) -> Result<Box<dyn Backend>>;
 

@@ -92,7 +92,7 @@ fn publish(entry: &Entry, catalog: &[Entry], layout: Layout) -> Vec<Entry> {
 }
 
 fn start_values(backend: &mut dyn Backend, catalog: &[Entry]) -> Result<Vec<f64>> {
-    let host = Host { time: 0.0, stop_time: None, log: Log::new(|_, _| (), false) };
+    let host = Host::new(Log::new(|_, _| (), false));
     let mut values = vec![0.0; catalog.iter().map(|entry| entry.slots().len()).sum()];
     let with_start = catalog.iter().filter(|entry| entry.has_start());
     backend.read(&host, with_start.fold(0, |all, entry| all | entry.section as u8), &mut values)?;

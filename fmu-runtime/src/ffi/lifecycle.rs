@@ -108,13 +108,13 @@ guarded! {
         check(terminate_simulation, "terminateSimulation")?;
         check(early_return, "earlyReturn")?;
         check(last_successful_time, "lastSuccessfulTime")?;
-        let outcome = instance.do_step(point, step);
+        instance.do_step(point, step)?;
         // Raw writes, because importers pass one dummy for the flags that they ignore.
         event_handling_needed.write(0);
         early_return.write(0);
-        terminate_simulation.write(matches!(outcome, Ok(true)).into());
+        terminate_simulation.write(instance.host.terminate.into());
         last_successful_time.write(instance.host.time);
-        outcome.map(drop)
+        Ok(())
     }
 
     #[Terminate]

@@ -2,41 +2,51 @@
 
 use std::borrow::Cow;
 use std::ffi::{CStr, c_char};
+use std::ptr;
 
-use crate::{Result, ensure};
+use crate::{Error, Result};
 
-/// More values than this in one call is taken for a garbled count.
+/// So many values in one call is taken for a garbled count.
 const MOST_VALUES: usize = 1 << 24;
 
 #[inline(always)]
 pub fn check<T>(pointer: *const T, name: &str) -> Result {
-    ensure!(!pointer.is_null() && pointer.is_aligned(), "{name} is NULL or misaligned");
-    Ok(())
+    if pointer.is_null() || !pointer.is_aligned() { Err(unusable(name, 1)) } else { Ok(()) }
 }
 
 #[inline(always)]
-fn check_array<T>(pointer: *const T, count: usize, name: &str) -> Result {
-    ensure!(count <= MOST_VALUES, "{name} has {count} elements, past the limit of {MOST_VALUES}");
-    check(pointer, name)
+fn array<T>(pointer: *const T, count: usize, name: &str) -> Result<*mut [T]> {
+    let mut start = pointer.cast_mut();
+    // One test for a misaligned pointer and a count past the limit.
+    if pointer.is_null() || (pointer.addr() % align_of::<T>()) | (count / MOST_VALUES) != 0 {
+        // With a count of 0 any pointer will do, since importers pass anything then.
+        if count > 0 {
+            return Err(unusable(name, count));
+        }
+        start = ptr::dangling_mut();
+    }
+    Ok(ptr::slice_from_raw_parts_mut(start, count))
 }
 
-/// With a count of 0 the pointer is not looked at, since importers pass anything then.
+#[cold]
+#[inline(never)]
+fn unusable(name: &str, count: usize) -> Error {
+    if count >= MOST_VALUES {
+        return Error::new(format_args!(
+            "{name} has {count} elements, but must have fewer than {MOST_VALUES}"
+        ));
+    }
+    Error::new(format_args!("{name} is NULL or misaligned"))
+}
+
 #[inline(always)]
 pub unsafe fn slice<'a, T>(pointer: *const T, count: usize, name: &str) -> Result<&'a [T]> {
-    if count == 0 {
-        return Ok(&[]);
-    }
-    check_array(pointer, count, name)?;
-    Ok(unsafe { std::slice::from_raw_parts(pointer, count) })
+    Ok(unsafe { &*array(pointer, count, name)? })
 }
 
 #[inline(always)]
 pub unsafe fn slice_mut<'a, T>(pointer: *mut T, count: usize, name: &str) -> Result<&'a mut [T]> {
-    if count == 0 {
-        return Ok(&mut []);
-    }
-    check_array(pointer, count, name)?;
-    Ok(unsafe { std::slice::from_raw_parts_mut(pointer, count) })
+    Ok(unsafe { &mut *array(pointer, count, name)? })
 }
 
 pub unsafe fn text<'a>(pointer: *const c_char, name: &str) -> Result<Cow<'a, str>> {

@@ -4,7 +4,7 @@ use std::fmt::Display;
 
 use super::batch::Batch;
 use super::index::{Access, Target};
-use super::{Instance, Mode};
+use super::{Instance, Mode, STEPPED};
 use crate::catalog::Section;
 use crate::{Error, Result, ensure};
 
@@ -45,33 +45,48 @@ impl Value for u8 {
 impl Instance {
     #[inline(always)]
     pub fn get<V: Value>(&mut self, references: &[u32], values: &mut [V]) -> Result {
-        if !self.last_get.is_for(references, V::BOOLEAN) {
-            self.resolve(references, V::BOOLEAN, |instance| &mut instance.last_get)?;
+        let last = &self.last_get;
+        // A step leaves the state up to date and finite.
+        if self.fresh & STEPPED != 0
+            && last.sections == Section::State as u8
+            && last.repeats(references, values)
+        {
+            last.gather(&self.values, values);
+            return Ok(());
         }
-        check_count("nValues", values.len(), self.last_get.slots.len())?;
+        self.compute_and_get(references, values)
+    }
+
+    #[inline(never)]
+    fn compute_and_get<V: Value>(&mut self, references: &[u32], values: &mut [V]) -> Result {
+        if !self.last_get.repeats(references, values) {
+            self.resolve(references, V::BOOLEAN, |instance| &mut instance.last_get)?;
+            check_count("nValues", values.len(), self.last_get.slots.len())?;
+        }
         self.refresh(self.last_get.sections)?;
         self.values[0] = self.host.time;
-        for (value, &slot) in values.iter_mut().zip(&self.last_get.slots) {
-            let stored = self.values[usize::from(slot)];
-            if !stored.is_finite() {
-                return Err(self.not_finite(slot.into()));
-            }
-            *value = V::from_slot(stored);
+        let mut slots = self.last_get.slots.iter().map(|&slot| usize::from(slot));
+        if let Some(slot) = slots.find(|&slot| !self.values[slot].is_finite()) {
+            return Err(self.not_finite(slot));
         }
+        self.last_get.gather(&self.values, values);
         Ok(())
     }
 
     #[inline(always)]
     pub fn set(&mut self, references: &[u32], values: &[f64]) -> Result {
         let last = &self.last_set;
-        let repeats = last.is_for(references, false) && last.slots.len() == values.len();
-        if repeats && last.free_inputs && values.iter().all(|value| value.is_finite()) {
+        if last.free_inputs
+            && last.repeats(references, values)
+            && values.iter().all(|it| it.is_finite())
+        {
             self.fresh = 0;
             return self.backend.write(&self.host, &last.slots, values);
         }
         self.set_anything(references, values)
     }
 
+    #[cold]
     #[inline(never)]
     pub fn set_anything<V: Value>(&mut self, references: &[u32], values: &[V]) -> Result {
         self.resolve(references, V::BOOLEAN, |instance| &mut instance.last_set)?;
@@ -110,6 +125,7 @@ impl Instance {
         outcome
     }
 
+    #[cold]
     #[inline(never)]
     fn resolve(
         &mut self,

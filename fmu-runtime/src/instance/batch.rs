@@ -1,5 +1,6 @@
 //! A list of value references, resolved to slots.
 
+use super::access::Value;
 use super::index::{Access, Target};
 use crate::field::Range;
 
@@ -22,12 +23,21 @@ impl Batch {
         Self { references, boolean: false, slots, sections: 0, free_inputs: true }
     }
 
+    /// Whether a call has these references, this type and the right count.
     #[inline(always)]
-    pub fn is_for(&self, references: &[u32], boolean: bool) -> bool {
+    pub fn repeats<V: Value>(&self, references: &[u32], values: &[V]) -> bool {
         // For so few, a loop beats the call to memcmp that `==` would make.
         self.references.len() == references.len()
-            && self.boolean == boolean
+            && self.slots.len() == values.len()
+            && self.boolean == V::BOOLEAN
             && self.references.iter().zip(references).all(|(kept, given)| kept == given)
+    }
+
+    #[inline(always)]
+    pub fn gather<V: Value>(&self, all: &[f64], values: &mut [V]) {
+        for (value, &slot) in values.iter_mut().zip(&self.slots) {
+            *value = V::from_slot(all[usize::from(slot)]);
+        }
     }
 
     pub fn clear(&mut self, boolean: bool) {

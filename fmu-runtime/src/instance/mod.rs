@@ -18,10 +18,14 @@ use rustc_hash::FxHashMap;
 use snapshot::Snapshot;
 
 use crate::backend::{Abilities, Backend, Host};
+use crate::catalog::Section;
 use crate::export::Export;
 use crate::log::Log;
 use crate::simulation::check_step;
 use crate::{Result, ensure};
+
+/// A bit beside those of the sections: nothing has changed since the last step.
+const STEPPED: u8 = 0x80;
 
 pub struct Instance {
     pub mode: Mode,
@@ -46,7 +50,7 @@ impl Instance {
         let index = Index::new(&backend.catalog()?)?;
         Ok(Self {
             mode: Mode::Instantiated,
-            host: Host { time: 0.0, stop_time: None, log },
+            host: Host::new(log),
             export,
             resources,
             abilities: backend.abilities(),
@@ -90,24 +94,32 @@ impl Instance {
         Ok(())
     }
 
-    /// The result says whether the model asks to terminate.
     #[inline(always)]
-    pub fn do_step(&mut self, point: f64, step: f64) -> Result<bool> {
+    pub fn do_step(&mut self, point: f64, step: f64) -> Result {
         check_step(step, self.abilities.longest_step)?;
+        let end = point + step;
+        if point != self.host.time || self.host.stop_time.is_some_and(|stop| end > stop) {
+            self.forgive_rounding(point, step)?;
+        }
+        self.fresh = 0;
+        self.backend.step(&mut self.host, step, &mut self.values)?;
+        (self.host.time, self.fresh) = (end, STEPPED | Section::State as u8);
+        Ok(())
+    }
+
+    #[inline(never)]
+    fn forgive_rounding(&self, point: f64, step: f64) -> Result {
         let (time, end) = (self.host.time, point + step);
         ensure!(
-            point == time || (point - time).abs() <= clock_slack(time, step, 1e-13),
+            (point - time).abs() <= clock_slack(time, step, 1e-13),
             "the step starts at t = {point}, but the FMU is at t = {time}"
         );
         if let Some(stop) = self.host.stop_time {
             // An importer that sums its steps has gathered all their rounding by now.
-            let within = end <= stop || end - stop <= clock_slack(stop, step, 1e-9);
+            let within = end - stop <= clock_slack(stop, step, 1e-9);
             ensure!(within, "the step ends at t = {end}, past the stop time {stop}");
         }
-        self.fresh = 0;
-        let terminate = self.backend.step(&self.host, step)?;
-        self.host.time = end;
-        Ok(terminate)
+        Ok(())
     }
 
     pub fn reset(&mut self) {

@@ -43,7 +43,8 @@ impl Call {
             Self::DoStep | Self::Terminate => &[Step],
             Self::Differentiate => &[Initialization, Step, Terminated],
         };
-        ensure!(allowed.iter().any(|&allowed| allowed == mode), "not allowed {mode}");
+        let bits = allowed.iter().fold(0, |bits, &mode| bits | mode as u8);
+        ensure!(bits & mode as u8 != 0, "not allowed {mode}");
         Ok(())
     }
 }

@@ -91,35 +91,51 @@ impl Solver {
         step: f64,
         rates: impl Fn(&S, T) -> S,
     ) -> Result {
+        self.advance_with_integrals(state, &mut (), time, step, |state, time| {
+            (rates(state, time), ())
+        })
+    }
+
+    /// Also adds to `integrals`, whose rates come second. They cost less than states would.
+    #[inline(always)]
+    pub fn advance_with_integrals<T: Real, S: Variables<T>, I: Variables<T>>(
+        &mut self,
+        state: &mut S,
+        integrals: &mut I,
+        time: f64,
+        step: f64,
+        rates: impl Fn(&S, T) -> (S, I),
+    ) -> Result {
         if self.third_order_pause > 0.0 {
             self.third_order_pause -= 1.0;
         } else if self.next_step >= 2.0 * step {
             // A fast exchange rate leaves so little to do that half the work may be enough.
-            let attempt = Attempt::third_order(&rates, state, time, step);
+            let attempt = Attempt::third_order(&rates, state, integrals, time, step);
             if attempt.squared_error <= self.tolerance.squared() {
                 self.account(THIRD_ORDER_COST, step);
-                *state = attempt.end;
+                (*state, *integrals) = (attempt.state, attempt.integrals);
                 return Ok(());
             }
             self.account(THIRD_ORDER_COST, 0.0);
             self.third_order_pause = THIRD_ORDER_PAUSE;
         }
-        self.advance_in_fifth_order(state, time, step, &rates)
+        self.advance_in_fifth_order(state, integrals, time, step, &rates)
     }
 
     #[inline(never)]
-    fn advance_in_fifth_order<T: Real, S: Variables<T>>(
+    fn advance_in_fifth_order<T: Real, S: Variables<T>, I: Variables<T>>(
         &mut self,
         state: &mut S,
+        integrals: &mut I,
         time: f64,
         step: f64,
-        rates: &impl Fn(&S, T) -> S,
+        rates: &impl Fn(&S, T) -> (S, I),
     ) -> Result {
         let (mut remaining, mut growth_limit) = (step, 5.0);
         for _ in 0..MOST_ATTEMPTS {
             let (h, on_floor) = self.choose_step(remaining);
             let now = time + (step - remaining);
-            let attempt = Attempt::fifth_order(rates, state, now, h);
+            let attempt = Attempt::fifth_order(rates, state, integrals, now, h);
             let squared_ratio = attempt.squared_error / self.tolerance.squared();
             let suggested = h * step_factor(squared_ratio, growth_limit);
             let within_tolerance = squared_ratio <= 1.0;
@@ -136,7 +152,7 @@ impl Solver {
             );
             self.forced_steps += u64::from(!within_tolerance);
             self.account(FIFTH_ORDER_COST, h);
-            *state = attempt.end;
+            (*state, *integrals) = (attempt.state, attempt.integrals);
             (self.next_step, growth_limit) = (suggested.max(f64::MIN_POSITIVE), 5.0);
             if h == remaining {
                 return Ok(());
