@@ -14,7 +14,9 @@ class PythonRudder(Fmi3Slave):  # type: ignore[misc]
         continuous = Fmi3Variability.continuous
         self.register_variable(Float64("time", causality=Fmi3Causality.independent, variability=continuous))
         self.register_variable(Float64("pwm_pct", causality=Fmi3Causality.input))
-        self.register_variable(Float64("friction", causality=Fmi3Causality.parameter, variability=Fmi3Variability.tunable))
+        self.register_variable(
+            Float64("friction", causality=Fmi3Causality.parameter, variability=Fmi3Variability.tunable)
+        )
         for name in ("angle_deg", "angular_vel_dps"):
             self.register_variable(Float64(name, causality=Fmi3Causality.output, initial=Fmi3Initial.exact))
 

@@ -1,0 +1,83 @@
+//! What an instance allocates, counted by the allocator.
+#![allow(clippy::undocumented_unsafe_blocks)]
+
+mod support;
+
+use std::alloc::{GlobalAlloc, Layout, System};
+use std::cell::Cell;
+
+use support::{Fmu, MODELS, RUDDER, reference};
+
+thread_local! {
+    static ALLOCATIONS: Cell<u64> = const { Cell::new(0) };
+    static LIVE_BYTES: Cell<isize> = const { Cell::new(0) };
+}
+
+struct Counting;
+
+unsafe impl GlobalAlloc for Counting {
+    unsafe fn alloc(&self, layout: Layout) -> *mut u8 {
+        ALLOCATIONS.set(ALLOCATIONS.get() + 1);
+        LIVE_BYTES.set(LIVE_BYTES.get() + layout.size() as isize);
+        unsafe { System.alloc(layout) }
+    }
+
+    unsafe fn dealloc(&self, pointer: *mut u8, layout: Layout) {
+        LIVE_BYTES.set(LIVE_BYTES.get() - layout.size() as isize);
+        unsafe { System.dealloc(pointer, layout) }
+    }
+}
+
+#[global_allocator]
+static ALLOCATOR: Counting = Counting;
+
+#[test]
+fn set_step_and_get_never_allocate() {
+    for (model, vibration) in MODELS.iter().zip([false; 3]).chain([(&MODELS[2], true)]) {
+        let mut fmu = Fmu::new(model.name);
+        if vibration {
+            fmu.switch("enableRotorVibration", 1).unwrap();
+        }
+        fmu.start();
+        let before = ALLOCATIONS.get();
+        for index in 0..500 {
+            fmu.set(model.input, model.drive * f64::from(index % 2)).and(fmu.step(0.005)).unwrap();
+            model
+                .outputs
+                .iter()
+                .chain(model.parameters)
+                .for_each(|name| assert!(fmu.get(name).is_ok()));
+            if model.name == "rudder" {
+                fmu.set("external_torque", f64::from(index)).unwrap();
+            }
+        }
+        assert_eq!(ALLOCATIONS.get(), before, "{}", model.name);
+    }
+}
+
+#[test]
+fn ten_million_steps_take_no_memory() {
+    let (mut fmu, input, outputs) =
+        (Fmu::started("rudder"), reference(RUDDER.input), RUDDER.outputs.map(reference));
+    let before = ALLOCATIONS.get();
+    for index in 0..10_000_000 {
+        fmu.set_all(&[input], &[f64::from(index % 200 - 100)]).unwrap();
+        fmu.step(0.001).and(fmu.get_all(&outputs, &mut [0.0; 2])).unwrap();
+    }
+    assert_eq!(ALLOCATIONS.get(), before);
+}
+
+#[test]
+fn an_instance_takes_under_16_kb_and_frees_all_of_it_with_its_snapshots() {
+    drop(Fmu::new("auv"));
+    for model in MODELS {
+        let before = LIVE_BYTES.get();
+        let fmu = Fmu::started(model.name);
+        let taken = LIVE_BYTES.get() - before;
+        fmu.snapshot();
+        drop(fmu);
+        assert_eq!(LIVE_BYTES.get(), before);
+        println!("{}: {taken} bytes", model.name);
+        assert!(taken < 16_000);
+    }
+}

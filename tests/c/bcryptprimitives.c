@@ -1,0 +1,6 @@
+/* Wine 8 lacks this library, which Rust's standard library links on Windows. */
+#include <windows.h>
+
+BOOLEAN NTAPI SystemFunction036(void *buffer, ULONG length);
+
+__declspec(dllexport) BOOL WINAPI ProcessPrng(BYTE *buffer, SIZE_T length) { return SystemFunction036(buffer, (ULONG)length); }

@@ -1,0 +1,30 @@
+import zipfile
+
+import pytest
+
+pytest.register_assert_rewrite("support")
+
+from support import ROOT, run  # noqa: E402
+
+
+@pytest.fixture(scope="session", autouse=True)
+def built():
+    for package in ("build-fmu", "test-harness"):
+        run("cargo", "build", "--locked", "--release", "-p", package, cwd=ROOT)
+    run("build-fmu", cwd=ROOT)
+
+
+@pytest.fixture
+def faulty(tmp_path):
+    """Makes a small FMU in C that has the named fault, or none."""
+
+    def make(fault="none"):
+        library, fmu = tmp_path / "faulty.so", tmp_path / f"{fault}.fmu"
+        flags = [f'-DFAULT="{fault}"', *(["-DLACKS_A_SYMBOL"] if fault == "symbols" else [])]
+        run("cc", "-shared", "-fPIC", *flags, ROOT / "tests/c/faulty.c", "-o", library, "-lm")
+        with zipfile.ZipFile(fmu, "w") as archive:
+            archive.write(library, "binaries/x86_64-linux/faulty.so")
+            archive.write(ROOT / "tests/c/faulty.xml", "modelDescription.xml")
+        return fmu
+
+    return make

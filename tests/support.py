@@ -1,0 +1,63 @@
+"""Paths, and ways to run the tools."""
+
+import csv
+import io
+import os
+import subprocess
+import zipfile
+from pathlib import Path
+
+ROOT = Path(__file__).resolve().parent.parent
+TOOLS = ROOT / "target/release"
+DIST = ROOT / "dist"
+REFERENCE = ROOT / "tests/reference"
+PLANTS = ["rudder", "auv", "rdd2"]
+FMUS = [*PLANTS, "rdd2-arrays"]
+RUDDER, AUV, RDD2, ARRAYS = (DIST / f"{name}.fmu" for name in FMUS)
+
+
+def environment(**variables):
+    """Every crate builds into one folder, so that dependencies are compiled once."""
+    shared = {"PATH": f"{TOOLS}{os.pathsep}{os.environ['PATH']}", "CARGO_TARGET_DIR": str(ROOT / "target")}
+    return os.environ | shared | {name: str(value) for name, value in variables.items()}
+
+
+def run(*command, status=0, cwd=None, **variables):
+    done = subprocess.run(
+        [str(part) for part in command], cwd=cwd, env=environment(**variables), capture_output=True, text=True
+    )
+    assert done.returncode == status, done.stdout + done.stderr
+    return done
+
+
+def harness(*arguments, **options):
+    return run("fmu-harness", *arguments, **options).stdout
+
+
+def refusal(*arguments, **options):
+    return run("fmu-harness", *arguments, status=2, **options).stderr
+
+
+def columns(text):
+    header, *rows = csv.reader(io.StringIO(text))
+    return {name: [row[index] for row in rows] for index, name in enumerate(header)}
+
+
+def numbers(text, name):
+    return [float(cell) for cell in columns(text)[name]]
+
+
+def unpack(fmu, folder):
+    zipfile.ZipFile(fmu).extractall(folder)
+    return folder
+
+
+def repack(fmu, path, change):
+    """Writes a copy of an FMU after `change` has edited its dictionary of files."""
+    with zipfile.ZipFile(fmu) as source:
+        files = {name: source.read(name) for name in source.namelist()}
+    change(files)
+    with zipfile.ZipFile(path, "w", zipfile.ZIP_DEFLATED) as copy:
+        for name, content in files.items():
+            copy.writestr(name, content)
+    return path

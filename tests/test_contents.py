@@ -1,0 +1,33 @@
+"""What each FMU carries beside its library."""
+
+import xml.etree.ElementTree as ET
+import zipfile
+from pathlib import Path
+
+import fmpy
+import pytest
+from lxml import etree
+from support import ARRAYS, DIST, FMUS, RDD2, ROOT
+
+
+@pytest.mark.parametrize("name", FMUS)
+def test_an_fmu_explains_itself_and_is_small(name):
+    plant = name.removesuffix("-arrays")
+    with zipfile.ZipFile(DIST / f"{name}.fmu") as archive:
+        page = archive.read("documentation/index.html").decode()
+        assert all(f"<h2>{title}</h2>" in page for title in ("Equations", "Credit", "Sample run"))
+        assert page.count("<h2>Variables</h2>") == 1
+        assert ET.fromstring(archive.read("documentation/sample.svg")).findall("{*}polyline")
+        assert b"Apache License" in archive.read("documentation/licenses/license.txt")
+        library = archive.read(f"binaries/x86_64-linux/{plant}.so")
+    assert len(library) < 600_000
+    assert str(ROOT).encode() not in library and str(Path.home() / ".cargo").encode() not in library
+
+
+@pytest.mark.parametrize(("fmu", "motors"), [(RDD2, 4), (ARRAYS, 1)])
+def test_the_rdd2_has_valid_terminals(fmu, motors):
+    terminals = etree.fromstring(zipfile.ZipFile(fmu).read("terminalsAndIcons/terminalsAndIcons.xml"))
+    schema = Path(fmpy.__file__).parent / "schema/fmi3/fmi3TerminalsAndIcons.xsd"
+    etree.XMLSchema(file=str(schema)).assertValid(terminals)
+    assert terminals.xpath("//Terminal/@name") == ["commands", "imu", "truth"]
+    assert len(terminals.xpath("//Terminal[@name='commands']/*")) == motors

@@ -1,0 +1,73 @@
+"""A model written with the fmi-export crate, through our boundary and through that crate's own."""
+
+import json
+import shutil
+import signal
+import sys
+import xml.etree.ElementTree as ET
+
+import pytest
+from support import REFERENCE, ROOT, harness, refusal, run, unpack
+
+EXAMPLE = ROOT / "examples/fmi-export-rudder"
+CALL = """
+import ctypes as c, sys
+
+library, token, call = c.CDLL(sys.argv[1]), sys.argv[2].encode(), sys.argv[3]
+library.fmi3InstantiateCoSimulation.restype = c.c_void_p
+resources = None if call == "null-resource-path" else b"/"
+log = c.CFUNCTYPE(None)(lambda: None)
+fmu = c.c_void_p(library.fmi3InstantiateCoSimulation(b"a", token, resources, 0, 0, 0, 0, None, None, None, log, None))
+assert fmu
+if call == "get-state":
+    assert library.fmi3GetFMUState(fmu, c.byref(c.c_void_p())) == 0
+"""
+
+
+@pytest.fixture(scope="module")
+def example(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("example")
+    run("build-fmu", "--manifest-path", EXAMPLE / "Cargo.toml", "--out-dir", folder)
+    return folder / "fmi-export-rudder.fmu"
+
+
+def test_it_is_a_good_fmu_with_rollback(example):
+    verdicts = json.loads(harness("check", example, "--strict", "--json"))["verdicts"]
+    assert {it["probe"]: it["outcome"] for it in verdicts}["rollback"] == "pass"
+    assert "No problems" in run("fmpy", "validate", example).stdout
+
+
+def test_it_is_the_same_rudder(example, tmp_path):
+    case = REFERENCE / "rudder-hard-over"
+    flags = ["--input-file", case / "input.csv", "--stop-time=30", "--output-interval=0.1"]
+    harness("simulate", example, *flags, "--output-file", tmp_path / "out.csv")
+    assert harness("compare", tmp_path / "out.csv", case / "expected.csv", "--tolerance=1e-9").startswith("pass")
+
+
+def test_a_panic_is_an_error_and_prints_nothing(example):
+    (line,) = refusal("simulate", example, "--start-value=inertia=0", RUST_BACKTRACE=1).splitlines()
+    assert line.endswith("fmi3DoStep returned Error: the model panicked: inertia must be above 0")
+
+
+@pytest.mark.parametrize(("call", "death"), [("null-resource-path", signal.SIGSEGV), ("get-state", signal.SIGABRT)])
+def test_it_survives_the_calls_that_kill_the_stock_export(call, death, example, tmp_path):
+    token = ET.parse(unpack(example, tmp_path) / "modelDescription.xml").getroot().get("instantiationToken")
+    run(sys.executable, "-c", CALL, tmp_path / "binaries/x86_64-linux/fmi_export_rudder.so", token, call)
+    run("cargo", "build", "--locked", "--features=stock", cwd=EXAMPLE)
+    run(sys.executable, "-c", CALL, ROOT / "target/debug/libfmi_export_rudder.so", token, call, status=-death)
+
+
+def test_a_model_that_is_not_clone_has_no_rollback_and_an_integer_is_refused(tmp_path):
+    crate = shutil.copytree(EXAMPLE, tmp_path / "crate", ignore=shutil.ignore_patterns("target", "dist"))
+    manifest, source = crate / "Cargo.toml", crate / "src/lib.rs"
+    manifest.write_text(manifest.read_text().replace("../..", str(ROOT)))
+    source.write_text(source.read_text().replace("FmuModel, Clone", "FmuModel"))
+    run("build-fmu", cwd=crate)
+    assert "canGetAndSetFMUState" not in harness("info", crate / "dist/fmi-export-rudder.fmu")
+    field = "#[variable(causality = Input, variability = Discrete, start = 1)] gear: i32,"
+    source.write_text(source.read_text().replace("struct Rudder {", "struct Rudder {" + field))
+    assert "`gear` is of type Int32" in run("build-fmu", cwd=crate, status=1).stderr
+
+
+def test_the_default_build_is_free_of_it():
+    assert "bindgen" not in run("cargo", "tree", "--workspace", cwd=ROOT).stdout.replace("cbindgen", "")

@@ -1,0 +1,53 @@
+"""`fmu-harness sweep`, alone and on Dask."""
+
+import sys
+
+import pytest
+from support import ROOT, RUDDER, columns, harness, numbers, refusal, run
+
+BASE = [RUDDER, "--start-value=pwm_pct=100", "--stop-time=6", "--output-variable=angular_vel_dps"]
+STUDY = [*BASE, "--grid=inertia=0,0.5", "--random=friction=4:8", "--draws=11", "--seed=7"]
+
+
+def test_a_grid_is_every_combination():
+    rows = harness("sweep", *BASE, "--grid=friction=4:8:3", "--grid=actuator_gain=0.1,0.2")
+    assert numbers(rows, "friction") == [4, 4, 6, 6, 8, 8]
+    assert numbers(rows, "final(angular_vel_dps)") == pytest.approx([2.5, 5, 10 / 6, 20 / 6, 1.25, 2.5])
+    assert numbers(rows, "min(angular_vel_dps)") == [0] * 6
+
+
+def test_a_failed_run_is_a_row():
+    table = columns(harness("sweep", *STUDY))
+    assert table["status"] == ["failed"] * 11 + ["ok"] * 11
+    assert "inertia is 0.0" in table["message"][0]
+    assert len({float(value) for value in table["friction"] if 4 <= float(value) < 8}) == 22
+
+
+def test_results_depend_on_the_seed_but_not_on_the_threads():
+    assert len({harness("sweep", *STUDY, f"--threads={count}") for count in (1, 2, 5)}) == 1
+    assert harness("sweep", *STUDY) != harness("sweep", *STUDY[:-1], "--seed=8")
+
+
+@pytest.mark.parametrize("text", ["friction,inertia\n5,1\n2.5,0.1\n", "Sets\n\nFriction;Inertia\r\n5;1\r\n2,5;0,1\r\n"])
+def test_parameter_sets_come_from_a_file(text, tmp_path):
+    (tmp_path / "sets.csv").write_text(text)
+    rows = harness("sweep", *BASE, "--parameter-file", tmp_path / "sets.csv", "--start-value=max_angle_deg=90")
+    assert numbers(rows, "max(angular_vel_dps)") == pytest.approx([4, 8])
+
+
+@pytest.mark.parametrize(
+    ("flags", "message"),
+    [
+        (["--grid=frction=1,2"], 'did you mean "friction"'),
+        (["--random=friction=2:1", "--draws=3"], "low to high"),
+        (["--grid=friction=1:2:100000", "--grid=inertia=1:2:100000"], "from 1 to 1000000000 runs"),
+        (["--grid=friction=1", "--grid=friction=2"], "varied twice"),
+    ],
+)
+def test_a_mistake_in_the_study_fails_once(flags, message):
+    assert message in refusal("sweep", *BASE, *flags)
+
+
+def test_dask_gives_the_same_rows():
+    spread = run(sys.executable, ROOT / "examples/dask/sweep.py", "--shards=5", *STUDY).stdout
+    assert spread == harness("sweep", *STUDY)
