@@ -78,7 +78,7 @@ fn optimised_library(plant: &Plant, target: &Target) -> Result<PathBuf> {
     for (name, level) in SMALL_CRATES {
         command.arg(format!("--config=profile.release.package.{name}.opt-level='{level}'"));
     }
-    add_rustflags(&mut command, rustflags(plant, target))?;
+    add_rustflags(&mut command, rustflags(target))?;
     command.arg("--").args(linker_flag(target).map(|flag| format!("-Clink-arg={flag}")));
     run(command, plant, target)
 }
@@ -96,15 +96,12 @@ fn run(mut command: Command, plant: &Plant, target: &Target) -> Result<PathBuf> 
         .context("cargo made no shared library")
 }
 
-fn rustflags(plant: &Plant, target: &Target) -> Vec<String> {
-    // Panic locations would otherwise carry this machine's folders into the FMU.
+fn rustflags(target: &Target) -> Vec<String> {
+    // The panic locations of dependencies would otherwise carry this machine's folders.
     let cargo_home = env::var_os("CARGO_HOME").map(PathBuf::from);
     let cargo_home = cargo_home.or_else(|| Some(env::home_dir()?.join(".cargo")));
-    let folders = [(Some(plant.workspace.root()), "."), (cargo_home.as_deref(), "cargo")];
-    let remap = |(folder, name): (Option<&std::path::Path>, _)| {
-        Some(format!("--remap-path-prefix={}={name}", folder?.display()))
-    };
-    let mut flags: Vec<_> = folders.into_iter().filter_map(remap).collect();
+    let remap = cargo_home.map(|home| format!("--remap-path-prefix={}=cargo", home.display()));
+    let mut flags = Vec::from_iter(remap);
     if is_msvc(target) {
         flags.push("-Ctarget-feature=+crt-static".into());
     }

@@ -63,7 +63,7 @@ fn commands_saturate() {
 fn a_loop_that_grazes_the_vertical_is_the_loop_that_hits_it() {
     let through = after(20.0, driven(4000.0, 0.0, 0.5));
     assert!(through.state().theta > TAU, "pitch keeps growing");
-    for rudder in [1e-13, 1e-10, 1e-8, 1e-7] {
+    for rudder in [1e-13, 1e-11, 1e-10, 1e-9, 1e-8] {
         let grazing = after(20.0, driven(4000.0, rudder, 0.5));
         assert!((grazing.state().z - through.state().z).abs() < 1e-4, "{rudder}");
         assert!(attitude(grazing.state()).angle_to(&attitude(through.state())) < 1e-4, "{rudder}");

@@ -1,6 +1,6 @@
 //! How the C entry points find a plant.
 //!
-//! The entry points live in this crate and each plant adds itself to a list at link time. Several
+//! The entry points live in this crate and each plant adds itself to a list when it is loaded. Several
 //! plants can therefore be linked into one program without their `fmi3` symbols clashing.
 
 use std::path::Path;
@@ -22,12 +22,14 @@ pub struct Export {
     pub create: fn(&Path) -> Box<dyn Backend>,
 }
 
-/// Every plant in this library or program.
-#[allow(unsafe_code)]
-#[linkme::distributed_slice]
-pub static EXPORTS: [Export];
+inventory::collect!(Export);
 
 impl Export {
+    /// Every plant in this library or program.
+    pub(crate) fn all() -> impl Iterator<Item = &'static Self> {
+        inventory::iter.into_iter()
+    }
+
     pub(crate) fn model_name(&self) -> &'static str {
         self.package.strip_prefix("fmu-").unwrap_or(self.package)
     }
@@ -59,12 +61,8 @@ macro_rules! export {
 #[macro_export]
 macro_rules! __register {
     ($create:expr, $token:expr) => {
-        const _: () = {
-            use $crate::__private::{EXPORTS, Export, linkme};
-
-            #[linkme::distributed_slice(EXPORTS)]
-            #[linkme(crate = linkme)]
-            static EXPORT: Export = Export {
+        $crate::__private::inventory::submit! {
+            $crate::__private::Export {
                 package: env!("CARGO_PKG_NAME"),
                 description: env!("CARGO_PKG_DESCRIPTION"),
                 authors: env!("CARGO_PKG_AUTHORS"),
@@ -72,7 +70,7 @@ macro_rules! __register {
                 license: env!("CARGO_PKG_LICENSE"),
                 own_token: $token,
                 create: $create,
-            };
-        };
+            }
+        }
     };
 }

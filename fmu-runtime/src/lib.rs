@@ -86,13 +86,13 @@ pub use variables::Variables;
 /// What the macros expand to. Not an interface.
 #[doc(hidden)]
 pub mod __private {
-    pub use linkme;
+    pub use inventory;
 
     pub use crate::backend::equations::Equations;
     #[cfg(feature = "fmi-export")]
     pub use crate::backend::fmi_export;
     pub use crate::error::lazily;
-    pub use crate::export::{EXPORTS, Export};
+    pub use crate::export::Export;
     pub use crate::field::{Field, Range, Role};
     pub use crate::real::Trace;
 }

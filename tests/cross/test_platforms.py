@@ -82,4 +82,4 @@ def test_the_macos_library_is_linked_for_arm_and_holds_its_plant(plant, tmp_path
     library = (tmp_path / f"binaries/aarch64-darwin/{plant}.dylib").read_bytes()
     assert struct.unpack("<2I", library[:8]) == (0xFEEDFACF, 0x0100000C)
     assert len(set(re.findall(rb"\0_(fmi3\w+)", library))) == 75
-    assert b"__linkme" in library
+    assert re.search(b"__mod_init_func|__init_offsets", library), "the constructor that registers the plant"

@@ -7,7 +7,7 @@ use super::pointers::text;
 use super::{Boolean, Handle, Status};
 use crate::Error;
 use crate::describe::{Layout, describe};
-use crate::export::EXPORTS;
+use crate::export::Export;
 
 /// Calls `receive` once, with the UTF-8 of a package's modelDescription.xml or of an error.
 #[cfg_attr(feature = "describe", unsafe(no_mangle))]
@@ -21,7 +21,7 @@ pub unsafe extern "C" fn fmuRuntimeDescribe(
     silence_panics();
     let xml = contain(|| {
         let package = unsafe { text(package, "package") }?;
-        let export = EXPORTS.iter().find(|export| export.package == package);
+        let export = Export::all().find(|export| export.package == package);
         let export = export.ok_or_else(|| Error::new("it has no fmu_runtime::export! line"))?;
         let layout = if arrays == 0 { Layout::Scalars } else { Layout::Arrays };
         describe(export, layout)?.to_xml().map_err(Error::new)

@@ -6,7 +6,7 @@ use std::ptr::null_mut;
 use super::guard::{contain, guarded, log_to, silence_panics};
 use super::pointers::{check, slice, text};
 use super::{Boolean, Handle, LogCallback};
-use crate::export::{EXPORTS, Export};
+use crate::export::Export;
 use crate::instance::{Instance, Mode};
 use crate::{Error, Result, ensure};
 
@@ -49,8 +49,8 @@ pub unsafe extern "C" fn fmi3InstantiateCoSimulation(
 }
 
 fn export_for(token: &str) -> Result<&'static Export> {
-    EXPORTS.iter().find(|export| export.token() == token).ok_or_else(|| {
-        let expected = EXPORTS.iter().map(Export::token).collect::<Vec<_>>().join(" or ");
+    Export::all().find(|export| export.token() == token).ok_or_else(|| {
+        let expected = Export::all().map(Export::token).collect::<Vec<_>>().join(" or ");
         Error::new(format_args!("instantiationToken is {token:?}, but must be {expected}"))
     })
 }

@@ -159,7 +159,9 @@ impl Fmu {
     pub fn step(&mut self, step: f64) -> Outcome {
         let mut ignored = 0;
         let flag = &raw mut ignored;
-        let status = unsafe { fmi3DoStep(self.handle, self.time, step, 1, flag, flag, flag, &mut self.time) };
+        let status = unsafe {
+            fmi3DoStep(self.handle, self.time, step, 1, flag, flag, flag, &mut self.time)
+        };
         self.outcome(status)
     }
 
