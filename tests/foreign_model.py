@@ -33,9 +33,13 @@ class Echo(Fmi3Slave):
         ]:
             setattr(self, f"{name}_in", start)
             typed = {"var_type": gears} if kind is Enumeration else {}
-            self.register_variable(kind(f"{name}_in", causality=Fmi3Causality.input, **extra), **typed)
+            given = kind(f"{name}_in", causality=Fmi3Causality.input, **extra)
             output = kind(name, causality=Fmi3Causality.output, **extra)
             output.getter = lambda name=name: getattr(self, f"{name}_in")
+            if kind is Enumeration:
+                # PythonFMU3 reads this, but gives an enumeration none.
+                given.dimensions = output.dimensions = []
+            self.register_variable(given, **typed)
             self.register_variable(output)
 
     def do_step(self, current_time, step_size):

@@ -48,7 +48,7 @@ def test_the_same_source_gives_the_same_bytes_from_any_folder(spring, tmp_path):
 
 def test_an_authors_text_stays_text_and_arrays_keep_their_shape(spring):
     edit(spring, "    /// Mass.", ARRAY_FIELD)
-    edit(spring, "## Equations", "<script>alert(1)</script> [a](javascript:b)\n\n## Equations", "README.md")
+    edit(spring, "## Equations", "[a](javascript:b) <script>alert(1)</script>\n\n## Equations", "README.md")
     run("build-fmu", "--layout", "arrays", cwd=spring)
     folder = unpack(spring / "dist/spring-arrays.fmu", spring / "unpacked")
     variable = ET.parse(folder / "modelDescription.xml").find(".//Float64[@name='int']")

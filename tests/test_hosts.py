@@ -21,7 +21,9 @@ with EcosSimulationStructure() as structure:
         for name, value in inputs.items():
             simulation.set_real(f"plant::{name}", value)
         simulation.step(100)
-        print(json.dumps([simulation.get_real(f"plant::{name}") for name in outputs]))
+        results = [simulation.get_real(f"plant::{name}") for name in outputs]
+with open("results.json", "w") as file:
+    json.dump(results, file)
 """
 
 
@@ -52,8 +54,8 @@ def test_fmpy_and_the_harness_agree(plant, tmp_path):
 )
 def test_ecospy_and_the_harness_agree(plant, inputs, outputs, tmp_path):
     fmu = DIST / f"{plant}.fmu"
-    printed = run(sys.executable, "-c", ECOSPY, json.dumps([str(fmu), 1 / 64, inputs, outputs]), cwd=tmp_path).stdout
-    theirs = json.loads(next(line for line in printed.splitlines() if line[:2] != "[2" or ":" not in line))
+    run(sys.executable, "-c", ECOSPY, json.dumps([str(fmu), 1 / 64, inputs, outputs]), cwd=tmp_path)
+    theirs = json.loads((tmp_path / "results.json").read_text())
     flags = [f"--start-value={name}={value}" for name, value in inputs.items()]
     ours = columns(harness("simulate", fmu, *flags, "--output-interval", 1 / 64, "--stop-time", 100 / 64))
     assert all(theirs)

@@ -27,7 +27,7 @@ impl<T: Real> Plant<T> for Auv<T> {
     type State = State<T>;
     type Outputs = Outputs<T>;
 
-    const EXPERIMENT: Experiment = Experiment { stop_time: 60.0, step: 0.1, tolerance: 1e-9 };
+    const EXPERIMENT: Experiment = Experiment { stop_time: 60.0, step: 0.1, tolerance: 4e-8 };
 
     fn initial_state(&self) -> State<T> {
         self.initial

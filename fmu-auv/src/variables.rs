@@ -108,7 +108,9 @@ pub struct State<T = f64> {
     #[output(unit = "m")]
     pub z: T,
     /// Roll.
-    #[output(unit = "rad")]
+    ///
+    /// Upside down, roll is unstable and magnifies any error, hence the small nominal value.
+    #[output(unit = "rad", nominal = 0.02)]
     pub phi: T,
     /// Pitch.
     #[output(unit = "rad")]

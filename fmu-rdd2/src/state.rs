@@ -35,7 +35,7 @@ pub struct Motion<T = f64> {
 #[derive(Debug, Variables)]
 pub struct Body<T = f64> {
     /// Rotor speeds.
-    #[output(name = "motorOmega_rad_s", unit = "rad/s", nominal = 100.0)]
+    #[output(name = "motorOmega_rad_s", unit = "rad/s", nominal = 2000.0)]
     pub rotor_speed: Vector4<T>,
     /// Attitude, body to world, as (w, x, y, z).
     #[local(name = "state.quaternionWorldBody")]
@@ -47,7 +47,7 @@ pub struct Body<T = f64> {
     #[local(name = "state.velocityBodyFlu_m_s", unit = "m/s")]
     pub velocity: Vector3<T>,
     /// Body rate.
-    #[local(name = "state.angularVelocityBodyFlu_rad_s", unit = "rad/s")]
+    #[local(name = "state.angularVelocityBodyFlu_rad_s", unit = "rad/s", nominal = 4.0)]
     pub body_rate: Vector3<T>,
 }
 

@@ -26,7 +26,8 @@ macro_rules! along {
     ($start:expr, $step:expr; $($weight:expr => $rate:expr),+) => {{
         let sum = *$start;
         $(
-            let scale = $step * $weight;
+            let weight: f64 = $weight;
+            let scale = $step * weight;
             let sum = sum.zip(&$rate, &|sum, rate| sum + rate * scale);
         )+
         sum

@@ -13,7 +13,7 @@ const WORST_FORCED_ERROR: f64 = 1e-2;
 /// Ends a communication step that is within every other limit but would look like a hang.
 const MOST_ATTEMPTS: u32 = 50_000_000;
 /// Communication steps to go without the third-order pair after it was not good enough.
-const THIRD_ORDER_PAUSE: f64 = 8.0;
+const THIRD_ORDER_PAUSE: f64 = 24.0;
 
 /// A bound on work: any stretch of `t` simulated seconds in `n` communication steps takes at most
 /// `reserve + per_second · t + 9 n` evaluations of the rates, whatever the tolerance.
@@ -131,17 +131,17 @@ impl Solver {
         step: f64,
         rates: &impl Fn(&S, T) -> (S, I),
     ) -> Result {
-        let (mut remaining, mut growth_limit) = (step, 5.0);
+        let (mut remaining, mut growth_limit, mut planned) = (step, 5.0, None);
         for _ in 0..MOST_ATTEMPTS {
-            let (h, on_floor) = self.choose_step(remaining);
+            let (h, on_floor) =
+                self.limit_work(planned.take().unwrap_or_else(|| self.plan(remaining)), remaining);
             let now = time + (step - remaining);
             let attempt = Attempt::fifth_order(rates, state, integrals, now, h);
             let squared_ratio = attempt.squared_error / self.tolerance.squared();
-            let suggested = h * step_factor(squared_ratio, growth_limit);
             let within_tolerance = squared_ratio <= 1.0;
             if !within_tolerance && !on_floor {
                 self.account(FIFTH_ORDER_COST, 0.0);
-                (self.next_step, growth_limit) = (suggested, 1.0);
+                (self.next_step, growth_limit) = (h * step_factor(squared_ratio, 1.0), 1.0);
                 continue;
             }
             ensure!(
@@ -153,20 +153,34 @@ impl Solver {
             self.forced_steps += u64::from(!within_tolerance);
             self.account(FIFTH_ORDER_COST, h);
             (*state, *integrals) = (attempt.state, attempt.integrals);
+            let suggested = h * step_factor(squared_ratio, growth_limit);
             (self.next_step, growth_limit) = (suggested.max(f64::MIN_POSITIVE), 5.0);
             if h == remaining {
                 return Ok(());
             }
             remaining -= h;
+            // The last part of a plan can start without waiting for the square roots above.
+            if remaining < 1.001 * h && within_tolerance {
+                planned = Some(remaining);
+            }
         }
         Err(crate::Error::new(format_args!(
             "a step of {step} s needs more than {MOST_ATTEMPTS} inner steps; take shorter ones"
         )))
     }
 
-    /// The next inner step, and whether it must be taken whatever its error.
+    /// The next inner step: one of equal parts, rather than full steps and a sliver.
     #[inline(always)]
-    fn choose_step(&self, remaining: f64) -> (f64, bool) {
+    fn plan(&self, remaining: f64) -> f64 {
+        if self.next_step >= remaining {
+            return remaining;
+        }
+        remaining / ((remaining / self.next_step) as i64 as f64 + 1.0)
+    }
+
+    /// The step that the work limit allows, and whether it must be taken whatever its error.
+    #[inline(always)]
+    fn limit_work(&self, wanted: f64, remaining: f64) -> (f64, bool) {
         // With nothing in reserve, a step earns twice its cost, so the reserve comes back.
         let highest_floor = 2.0 * FIFTH_ORDER_COST / self.limit.per_second;
         let drained = (self.spent + FIFTH_ORDER_COST) / self.limit.reserve;
@@ -174,12 +188,7 @@ impl Solver {
             return (highest_floor.min(remaining), true);
         }
         let floor = highest_floor * drained.squared().squared().squared();
-        let wanted = match self.next_step {
-            next if next >= remaining => remaining,
-            // Equal parts, rather than full steps and a sliver.
-            next => remaining / ((remaining / next) as i64 as f64 + 1.0),
-        };
-        (wanted.max(floor).min(remaining), wanted <= floor)
+        if wanted > floor { (wanted, false) } else { (floor.min(remaining), true) }
     }
 
     #[inline(always)]

@@ -40,10 +40,9 @@ pub fn take() -> Vec<Message> {
 
 /// `text` must be NULL or a C string.
 pub unsafe fn copy_text(text: Text) -> String {
-    // SAFETY: As above.
     if text.is_null() {
-        String::new()
-    } else {
-        unsafe { CStr::from_ptr(text) }.to_string_lossy().into()
+        return String::new();
     }
+    // SAFETY: The caller vouches for it.
+    unsafe { CStr::from_ptr(text) }.to_string_lossy().into()
 }
