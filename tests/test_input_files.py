@@ -38,6 +38,8 @@ def simulate(tmp_path):
         CLEAN.replace("\n", ",,\n"),
         "Sea trial, over time\n\n" + CLEAN,
         "Command over time\n" + CLEAN.replace(",", " "),
+        "Date,2026-01-01\nTime,12:30:00\n\n" + CLEAN,
+        "# " + CLEAN.replace(",pwm_pct", ', "pwm_pct"'),
         "sep=;\n" + CLEAN.replace(",", ";"),
     ],
 )
@@ -60,6 +62,8 @@ def test_other_spellings_give_the_same_result(text, simulate):
         ("time,pwm_pct,PWM_PCT\n0,1,2\n", "already drives pwm_pct"),
         ("time,inertia\n0,1\n", "no input or tunable parameter"),
         ("time,pwm_pct\n", "no rows"),
+        (",time,pwm_pct\n0,0,1\n", "column 1 (): the column has no name"),
+        ('time,pwm_pct\n0,1\n1,"2\n2,3\n', "line 3: a quote is not closed"),
         ("t,pwm_pct\n0,1\n", 'no header line with the column "time"'),
         (b"time,pwm_pct\n0,\xff\n", "not UTF-8"),
     ],

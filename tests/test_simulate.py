@@ -60,6 +60,15 @@ def test_an_input_is_never_overwritten(tmp_path):
     assert "overwritten" in refusal("simulate", RUDDER, *flags, cwd=tmp_path)
 
 
+def test_two_outputs_cannot_share_a_file(tmp_path):
+    assert "two outputs" in refusal("simulate", RUDDER, "--output-file=a", "--final-fmu-state-file=a", cwd=tmp_path)
+
+
+def test_a_result_with_every_variable_can_be_compared(tmp_path):
+    harness("simulate", ARRAYS, "--stop-time=0.1", "--output-variable=*", "--output-file=a.csv", cwd=tmp_path)
+    assert harness("compare", "a.csv", "a.csv", cwd=tmp_path).startswith("pass")
+
+
 def test_a_failed_run_keeps_its_rows_and_says_when_and_why(faulty, tmp_path):
     message = refusal("simulate", faulty("fails"), "--output-file", tmp_path / "out.csv")
     assert "at t = 0.5: fmi3DoStep returned Error: refused" in message

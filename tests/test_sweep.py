@@ -42,6 +42,10 @@ def test_parameter_sets_come_from_a_file(text, tmp_path):
         (["--random=friction=2:1", "--draws=3"], "low to high"),
         (["--grid=friction=1:2:100000", "--grid=inertia=1:2:100000"], "from 1 to 1000000000 runs"),
         (["--grid=friction=1", "--grid=friction=2"], "varied twice"),
+        (["--grid=friction=1", "--grid=fric*=2"], "varied twice"),
+        (["--grid=pwm_pct=1", "--input-file", ROOT / "tests/reference/rudder-deadband/input.csv"], "in the input file"),
+        (["--grid=angle_deg=1,2"], "read-only"),
+        (["--grid=friction=1,2,"], "is no Float64"),
     ],
 )
 def test_a_mistake_in_the_study_fails_once(flags, message):

@@ -130,7 +130,8 @@ impl<T: Real> Plant<T> for Rudder<T> {
     fn rates(&self, state: &State<T>, _time: T) -> State<T> {
         let State { angle_deg: angle, angular_vel_dps: rate } = *state;
         let acceleration = self.acceleration(self.effective_pwm_pct(), rate);
-        if angle.abs() >= self.max_angle_deg && rate * angle >= 0.0 && acceleration * angle > 0.0 {
+        let tendency = if rate == 0.0 { acceleration } else { rate };
+        if angle.abs() >= self.max_angle_deg && tendency * angle > 0.0 {
             return State { angle_deg: T::zero(), angular_vel_dps: T::zero() };
         }
         State { angle_deg: rate, angular_vel_dps: acceleration }

@@ -54,8 +54,17 @@ fn work_grows_as_the_fifth_root_of_the_accuracy() {
 }
 
 #[test]
+fn a_step_of_whole_periods_does_not_hide_an_oscillation() {
+    // The force is the same at the start, the middle and the end of this step.
+    let (frequency, step) = (4e3 * std::f64::consts::PI, 1e-3);
+    let mut driven = Simulation::start(Driven { frequency }).unwrap();
+    driven.step(step).unwrap();
+    assert!(driven.state().v.abs() < 0.01 * step);
+}
+
+#[test]
 fn short_steps_use_the_third_order_pair() {
     let ((coarse, evaluations), (fine, _)) = (run(1e-3, 1000), run(1e-3, 2000));
-    assert_eq!(evaluations, 3000);
+    assert!((3000..3050).contains(&evaluations), "{evaluations}");
     assert!((7.0..9.0).contains(&(coarse / fine)), "{}", coarse / fine);
 }

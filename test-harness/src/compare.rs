@@ -96,6 +96,11 @@ pub fn compare(result: &Series, reference: &Series, tolerance: Tolerance) -> Res
             comparison.missing.push(expected.name.clone());
             continue;
         };
+        if actual.is_text != expected.is_text {
+            let kind = if expected.is_text { "with text in it" } else { "as numbers only" };
+            comparison.missing.push(format!("{} {kind}", expected.name));
+            continue;
+        }
         let sizes = expected.values.iter().map(|value| value.abs());
         let peak = sizes.filter(|size| size.is_finite() && !expected.is_text).fold(0.0, f64::max);
         let allowed = tolerance.absolute.max(tolerance.relative * peak);

@@ -80,6 +80,11 @@ impl<'f> Input<'f> {
         Ok(())
     }
 
+    /// The name of every element that it drives.
+    pub fn element_names(&self) -> Vec<String> {
+        self.selection.element_names()
+    }
+
     pub fn first_jump_after(&self, time: f64) -> Option<f64> {
         self.jumps.get(self.jumps.partition_point(|&jump| jump <= time)).copied()
     }

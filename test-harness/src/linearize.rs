@@ -85,7 +85,14 @@ pub fn linearize(fmu: &Fmu, simulation: &Simulation, dt: Option<f64>) -> Result<
     let knowns = [states, inputs].concat();
     let dynamics = instance.jacobian(&rates, &knowns)?;
     let picked: Vec<_> = y.places().into_iter().map(|(_, place)| place).collect();
-    let sensing = instance.jacobian(&outputs, &knowns)?.select_rows(&picked);
+    let mut sensing = instance.jacobian(&outputs, &knowns)?.select_rows(&picked);
+    // Some FMUs give 0 for the derivative of a state by itself.
+    let state_names = x.element_names();
+    for (row, output) in y.element_names().iter().enumerate() {
+        if let Some(column) = state_names.iter().position(|state| state == output) {
+            sensing[(row, column)] = 1.0;
+        }
+    }
 
     let (n, all) = dynamics.shape();
     let flow = dt.map(|dt| flow(&dynamics, dt)).transpose()?;

@@ -24,6 +24,7 @@ impl StepResponse {
         ensure!(band >= 0.0, "the band is {band}, but must be at least 0");
         let (&first, &final_value) =
             values.first().zip(values.last()).context("there are no samples")?;
+        ensure!(target.is_none_or(f64::is_finite), "the target must be a finite number");
         let target = target.unwrap_or(final_value);
         let settled =
             values.iter().rev().take_while(|value| (**value - target).abs() <= band).count();

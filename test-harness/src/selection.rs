@@ -108,12 +108,20 @@ pub fn matches_pattern(name: &str, pattern: &str) -> bool {
 impl<'f> Instance<'f> {
     /// Selects signals by name, array name or pattern, in the order given.
     pub fn select(&self, patterns: &[impl AsRef<str>]) -> Result<Selection<'f>> {
+        self.select_where(patterns, |_| true)
+    }
+
+    pub(crate) fn select_where(
+        &self,
+        patterns: &[impl AsRef<str>],
+        keep: fn(&Variable) -> bool,
+    ) -> Result<Selection<'f>> {
         let mut signals = Vec::new();
         for pattern in patterns {
             signals.extend(self.signals_matching(pattern.as_ref())?);
         }
         let mut seen = HashSet::new();
-        signals.retain(|signal| seen.insert(signal.name.clone()));
+        signals.retain(|signal| keep(signal.variable) && seen.insert(signal.name.clone()));
         Ok(Selection::new(self, signals))
     }
 

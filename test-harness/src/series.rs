@@ -3,9 +3,10 @@
 use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};
 use std::path::Path;
 
-use anyhow::{Context, Result, anyhow};
+use anyhow::{Context, Result, ensure};
 use model_description::{VariableType, element_names};
 
+use crate::table::with_decimal_points;
 use crate::value::parse_number;
 use crate::{Fmu, Selection, Table};
 
@@ -61,45 +62,46 @@ impl Series {
         Self::from_table(&Table::read(path)?)
     }
 
-    /// A column whose first cell is not made of numbers counts as text.
+    /// A column that has anything but numbers in it counts as text.
     pub fn from_table(table: &Table) -> Result<Self> {
         let (time_column, times) = table.times()?;
         let mut columns = Vec::new();
         for (column, name) in table.names().enumerate().filter(|(column, _)| *column != time_column)
         {
-            let numbers = |row| -> Result<Option<Vec<f64>>> {
-                Ok(table.numeric_text(row, column)?.split_whitespace().map(parse_number).collect())
-            };
-            let located = |row| move |problem| table.about_cell(row, column, problem);
-            let all_empty = (0..times.len()).all(|row| table.text(row, column).is_empty());
-            let first = if all_empty { None } else { numbers(0).map_err(located(0))? };
-            let Some(width) = first.map(|numbers| numbers.len()) else {
-                columns
-                    .push(text_column(name, (0..times.len()).map(|row| table.text(row, column))));
-                continue;
-            };
-            let shape = if width == 1 { Vec::new() } else { vec![width] };
-            let first_new = columns.len();
-            columns.extend(
-                element_names(name, &shape)
-                    .into_iter()
-                    .map(|name| Column { name, ..Column::default() }),
-            );
-            for row in 0..times.len() {
-                let values =
-                    numbers(row).map_err(located(row))?.filter(|values| values.len() == width);
-                let unlike = || {
-                    located(row)(anyhow!("{:?} is not {width} number(s)", table.text(row, column)))
-                };
-                let values = values.ok_or_else(unlike)?;
-                columns[first_new..]
-                    .iter_mut()
-                    .zip(values)
-                    .for_each(|(it, value)| it.values.push(value));
+            let texts = || (0..times.len()).map(|row| table.text(row, column));
+            let is_number = |word: &str| parse_number(&with_decimal_points(word)).is_some();
+            let mut words = texts().flat_map(str::split_whitespace).peekable();
+            if words.peek().is_some() && words.all(is_number) {
+                columns.extend(numeric_columns(table, column, name)?);
+            } else {
+                columns.push(text_column(name, texts()));
             }
         }
         Ok(Self { times, columns })
     }
+}
+
+/// One column for each value in the cells.
+fn numeric_columns(table: &Table, column: usize, name: &str) -> Result<Vec<Column>> {
+    let width = table.text(0, column).split_whitespace().count();
+    let shape = if width == 1 { Vec::new() } else { vec![width] };
+    let names = element_names(name, &shape).into_iter();
+    let mut columns: Vec<_> = names.map(|name| Column { name, ..Column::default() }).collect();
+    for row in 0..table.row_count() {
+        let mut read = || {
+            let text = table.numeric_text(row, column)?;
+            let values: Vec<_> = text.split_whitespace().filter_map(parse_number).collect();
+            ensure!(
+                values.len() == width,
+                "the cell has {} values, the first has {width}",
+                values.len()
+            );
+            columns.iter_mut().zip(values).for_each(|(column, value)| column.values.push(value));
+            Ok(())
+        };
+        read().map_err(|problem| table.about_cell(row, column, problem))?;
+    }
+    Ok(columns)
 }
 
 fn text_column<'a>(name: &str, cells: impl Iterator<Item = &'a str>) -> Column {

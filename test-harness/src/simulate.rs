@@ -132,7 +132,8 @@ impl Simulation {
 
     pub(crate) fn select_outputs<'f>(&self, instance: &Instance<'f>) -> Result<Selection<'f>> {
         if !self.output_variables.is_empty() {
-            return instance.select(&self.output_variables);
+            return instance
+                .select_where(&self.output_variables, |it| it.causality != Causality::Independent);
         }
         let variables = instance.fmu().description().model_variables.iter();
         Ok(instance.select_variables(variables.filter(|it| it.causality == Causality::Output)))

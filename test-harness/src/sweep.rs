@@ -5,12 +5,13 @@ use std::ops::Range;
 use std::path::PathBuf;
 
 use anyhow::{Context, Result, ensure};
+use model_description::{Initial, Variability};
 use rand::{RngExt, SeedableRng};
 use rand_chacha::ChaCha8Rng;
 use rayon::prelude::*;
 
-use crate::input::{read_cell, respell};
-use crate::{Fmu, Instance, Simulation, Table, Value};
+use crate::input::{Input, read_cell, respell};
+use crate::{Fmu, Instance, Signal, Simulation, Table, Value};
 
 const MOST_RUNS: u64 = 1_000_000_000;
 /// Runs whose outcomes are held in memory, in order to report them in order.
@@ -83,17 +84,28 @@ impl Sweep {
     pub fn plan<'a>(&'a self, fmu: &'a Fmu) -> Result<Study<'a>> {
         let mut instance = fmu.instantiate()?;
         self.simulation.set_start_values(&mut instance)?;
-        self.simulation.grid(fmu, self.simulation.start_time.unwrap_or(0.0))?;
-        if let Some(table) = &self.simulation.input {
-            crate::input::Input::bind(table, &mut instance)?;
-        }
+        let input = self.simulation.input.as_ref().map(|table| Input::bind(table, &mut instance));
+        let mut taken = input.transpose()?.map(|input| input.element_names()).unwrap_or_default();
         let (mut parameters, mut axes) = (Vec::new(), Vec::new());
         for variation in &self.variations {
             axes.push(variation.axis(&instance, &mut parameters)?);
         }
-        for (index, name) in parameters.iter().enumerate() {
-            ensure!(!parameters[..index].contains(name), "{name} is varied twice");
+        for name in &parameters {
+            for Signal { variable, elements, .. } in instance.signals_matching(name)? {
+                let settable = matches!(variable.initial(), Some(Initial::Exact | Initial::Approx));
+                ensure!(
+                    settable && variable.variability() != Variability::Constant,
+                    "{name} is read-only"
+                );
+                let overlaps = elements.iter().any(|element| taken.contains(element));
+                ensure!(!overlaps, "{name} is varied twice, or is also in the input file");
+                taken.extend(elements);
+            }
         }
+        if let Some(state) = &self.simulation.initial_state {
+            instance.load_state(state)?;
+        }
+        self.simulation.grid(fmu, self.simulation.start_time.unwrap_or(instance.time()))?;
         let total = axes.iter().fold(self.draws.unwrap_or(1), |total, axis| match axis {
             Axis::Listed(choices) => total.saturating_mul(choices.len() as u64),
             Axis::Drawn(_) => total,
@@ -118,10 +130,16 @@ impl Variation {
         let description = instance.fmu().description();
         match self {
             Self::Grid(name, choices) => {
-                let variable = instance.signals_matching(name)?[0].variable;
+                let signals = instance.signals_matching(name)?;
+                let (variable, count) =
+                    (signals[0].variable, signals.iter().map(|it| it.elements.len()).sum());
                 names.push(name.clone());
                 let parse = |text: &String| {
-                    let words = Value::split(text, usize::from(!variable.variable_type.is_float()));
+                    let words = Value::split(text, count);
+                    ensure!(
+                        words.len() == count || words.len() == 1,
+                        "{name} takes {count} values"
+                    );
                     let values =
                         words.into_iter().map(|word| Value::parse(word, variable, description));
                     Ok(vec![values.collect::<Result<_>>().with_context(|| name.clone())?])

@@ -74,8 +74,14 @@ impl Table {
         let (skipped, separator) = find_header(&text, is_name)
             .with_context(|| format!("{source}: found no header line with {sought}"))?;
         let body = &text[text.split_inclusive('\n').take(skipped).map(str::len).sum()..];
+        let body = without_comment_mark(body)
+            .replace(&format!("{} \"", separator as char), &format!("{}\"", separator as char));
+        if body.matches('"').count() % 2 == 1 {
+            let unpaired = body.lines().position(|line| line.matches('"').count() % 2 == 1);
+            bail!("{source}, line {}: a quote is not closed", skipped + 1 + unpaired.unwrap_or(0));
+        }
         let mut rows = Vec::new();
-        for record in records(body, separator) {
+        for record in records(&body, separator) {
             let cells = record?;
             let position = cells.position().context("the reader tracks positions")?;
             // A record's position is that of the empty lines before it.
@@ -113,6 +119,9 @@ impl Table {
             );
         }
         for (column, name) in self.names().enumerate() {
+            if name.is_empty() {
+                return Err(self.about_column(column, anyhow!("the column has no name")));
+            }
             if self.names().take(column).any(|earlier| earlier == name) {
                 return Err(self.about_column(column, anyhow!("the name is there twice")));
             }
@@ -147,8 +156,7 @@ impl Table {
                 }
             }
         }
-        let foreign = text.contains([',', '−']);
-        Ok(if foreign { text.replace(',', ".").replace('−', "-").into() } else { text.into() })
+        Ok(with_decimal_points(text))
     }
 
     /// The index of the time column, and its values, which never decrease.
@@ -207,22 +215,44 @@ fn records(text: &str, separator: u8) -> impl Iterator<Item = csv::Result<String
     })
 }
 
-/// The number of lines above the header, and its separator.
+/// The number of lines above the header, and its separator. A title may have a name in it too, so
+/// the header is the last line that fits before the numbers begin.
 fn find_header(text: &str, is_name: &dyn Fn(&str) -> bool) -> Option<(usize, u8)> {
-    let lines: Vec<_> = text.lines().take(MOST_TITLE_LINES).enumerate().collect();
-    let is_header = |line: &str, separator, least_cells| {
-        let cells = records(line, separator).flatten().next().unwrap_or_default();
-        cells.iter().filter(|it| !it.is_empty()).count() >= least_cells && cells.iter().any(is_name)
+    let separator_of = |line: &str| {
+        let fits = |separator, least_cells| {
+            let cells =
+                records(without_comment_mark(line), separator).flatten().next().unwrap_or_default();
+            cells.iter().filter(|it| !it.is_empty()).count() >= least_cells
+                && cells.iter().any(is_name)
+        };
+        let outside_brackets = || line.split(['[', ']']).step_by(2).flat_map(str::bytes);
+        let spaced = || !outside_brackets().any(|it| SEPARATORS.contains(&it)) && fits(b' ', 2);
+        let separated = SEPARATORS.into_iter().find(|&separator| fits(separator, 2));
+        separated.or_else(|| spaced().then_some(b' ')).or_else(|| fits(b';', 1).then_some(b';'))
     };
-    let separated = lines.iter().find_map(|&(index, line)| {
-        Some((index, SEPARATORS.into_iter().find(|&separator| is_header(line, separator, 2))?))
-    });
-    // A title has spaces too, so with these the header is the last line that fits.
-    let last_with = |separator, least_cells| {
-        let (index, _) = lines.iter().rfind(|(_, line)| is_header(line, separator, least_cells))?;
-        Some((*index, separator))
-    };
-    separated.or_else(|| last_with(b' ', 2).max(last_with(b';', 1)))
+    let mut header = None;
+    for (index, line) in text.lines().take(MOST_TITLE_LINES + 1).enumerate() {
+        let first_cell =
+            line.trim_start().split([',', ';', '\t', '|', ' ']).next().unwrap_or_default();
+        if header.is_some() && first_cell.parse::<f64>().is_ok() {
+            break;
+        }
+        header = separator_of(line).map(|separator| (index, separator)).or(header);
+    }
+    header
+}
+
+/// NumPy writes its header as a comment.
+fn without_comment_mark(header: &str) -> &str {
+    header.strip_prefix('#').unwrap_or(header)
+}
+
+pub(crate) fn with_decimal_points(text: &str) -> Cow<'_, str> {
+    if text.contains([',', '−']) {
+        text.replace(',', ".").replace('−', "-").into()
+    } else {
+        text.into()
+    }
 }
 
 fn has_fraction(word: &str, mark: char) -> bool {

@@ -39,6 +39,9 @@ fn what_is_missing_or_not_a_number_fails() {
     assert!(verdict("time,a,label\n0,1,on\n1,1,off", reference).ends_with("lacks the time 2"));
     assert!(verdict("time,a,label\n0,1,on\n2,NaN,off", reference).starts_with("FAIL"));
     assert!(verdict("time,a,label\n0,1,on\n2,1,of", reference).starts_with("FAIL"));
+    assert!(
+        verdict("time,a,label\n0,1,on\n2,#N/A,off", reference).ends_with("lacks a as numbers only")
+    );
     assert!(verdict(reference, reference).starts_with("pass"));
 }
 

@@ -13,6 +13,7 @@ use model_description::{
 use crate::backend::{Backend, Host};
 use crate::catalog::Entry;
 use crate::export::Export;
+use crate::field::Range;
 use crate::log::{self, Log};
 use crate::{Error, Result};
 
@@ -110,6 +111,11 @@ impl Entry {
         let dimension =
             |&size: &usize| Dimension { start: Some(size as u64), value_reference: None };
         Variable {
+            // FMI's `min` includes the bound itself.
+            description: self.variable.description.clone().map(|about| match self.range {
+                Range { min, min_excluded: true, .. } => format!("{about}; above {min}"),
+                _ => about,
+            }),
             start: self.has_start().then(start),
             min: (self.range.min > f64::MIN).then(|| text(&self.range.min)),
             max: (self.range.max < f64::MAX).then(|| text(&self.range.max)),

@@ -40,8 +40,9 @@ pub struct Instance {
     /// Every value by slot, of which the sections in `fresh` are up to date.
     values: Box<[f64]>,
     fresh: u8,
-    /// Keyed by address, so that a handle is looked up and never followed.
-    snapshots: FxHashMap<usize, Box<Snapshot>>,
+    /// By handle, which is looked up and never followed.
+    snapshots: FxHashMap<usize, Snapshot>,
+    snapshots_taken: usize,
 }
 
 impl Instance {
@@ -61,6 +62,7 @@ impl Instance {
             index,
             fresh: 0,
             snapshots: FxHashMap::default(),
+            snapshots_taken: 0,
         })
     }
 

@@ -1,5 +1,9 @@
 //! FMU states in memory. The instance owns them, and gives out handles.
 
+use std::hash::BuildHasher;
+
+use rustc_hash::FxBuildHasher;
+
 use super::saved_state::SavedState;
 use super::{Instance, Mode};
 use crate::backend::Backend;
@@ -18,7 +22,7 @@ impl Instance {
         let (mode, time, stop_time) = (self.mode, self.host.time, self.host.stop_time);
         let snapshot = Snapshot { mode, time, stop_time, backend: self.backend.duplicate()? };
         let Some(handle) = reuse else { return Ok(self.keep(snapshot)) };
-        **self.snapshots.get_mut(&handle).ok_or_else(unknown_handle)? = snapshot;
+        *self.snapshots.get_mut(&handle).ok_or_else(unknown_handle)? = snapshot;
         Ok(handle)
     }
 
@@ -36,7 +40,7 @@ impl Instance {
 
     pub fn serialize(&self, handle: usize) -> Result<Vec<u8>> {
         let Snapshot { mode, time, stop_time, ref backend } =
-            **self.snapshots.get(&handle).ok_or_else(unknown_handle)?;
+            *self.snapshots.get(&handle).ok_or_else(unknown_handle)?;
         let model = self.export.model_name().to_owned();
         Ok(SavedState { model, mode, time, stop_time, records: backend.save()? }.to_bytes())
     }
@@ -49,9 +53,12 @@ impl Instance {
         Ok(self.keep(Snapshot { mode, time, stop_time, backend }))
     }
 
+    /// Handles never repeat, so that a freed one can't name a later snapshot. They start from the
+    /// scrambled address of the instance, so that they differ from other instances' too.
     fn keep(&mut self, snapshot: Snapshot) -> usize {
-        let snapshot = Box::new(snapshot);
-        let handle = (&raw const *snapshot).addr();
+        self.snapshots_taken += 1;
+        let first = FxBuildHasher.hash_one((&raw const *self).addr()) as usize;
+        let handle = first.wrapping_add(self.snapshots_taken << 1) | 1;
         self.snapshots.insert(handle, snapshot);
         handle
     }

@@ -8,6 +8,9 @@ use crate::{Real, Result, Variables, ensure};
 
 /// Tolerances outside this range are moved into it: below is rounding noise, above is no answer.
 const TOLERANCES: (f64, f64) = (1e-13, 1e-3);
+/// Steps grow from this. A long first step could land on the same phase of an oscillation with
+/// every sample, and see no error.
+const FIRST_STEP: f64 = 1e-5;
 /// A step forced by the work limit fails if its error is above this.
 const WORST_FORCED_ERROR: f64 = 1e-2;
 /// Ends a communication step that is within every other limit but would look like a hang.
@@ -46,7 +49,7 @@ impl Solver {
         Self {
             limit,
             tolerance: tolerance.clamp(TOLERANCES.0, TOLERANCES.1),
-            next_step: f64::MAX,
+            next_step: FIRST_STEP,
             spent: 0.0,
             third_order_pause: 0.0,
             evaluations: 0,
@@ -109,7 +112,7 @@ impl Solver {
         if self.third_order_pause > 0.0 {
             self.third_order_pause -= 1.0;
         } else if self.next_step >= 2.0 * step {
-            // A fast exchange rate leaves so little to do that half the work may be enough.
+            // The fifth-order pair found so little to do that half the work may be enough.
             let attempt = Attempt::third_order(&rates, state, integrals, time, step);
             if attempt.squared_error <= self.tolerance.squared() {
                 self.account(THIRD_ORDER_COST, step);

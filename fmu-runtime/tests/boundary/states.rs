@@ -106,5 +106,6 @@ fn handles_are_reused_and_stale_ones_refused() {
     assert_eq!((reused, fmu.time), (first, 1.0));
     assert!(fmu.restore(other.snapshot()).is_err());
     fmu.free(first).unwrap();
+    fmu.snapshot();
     assert!(fmu.restore(first).is_err() && fmu.free(first).is_err());
 }

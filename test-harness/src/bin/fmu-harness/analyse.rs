@@ -9,7 +9,7 @@ use serde_json::json;
 use test_harness::check::{self, Level, Outcome, Verdict};
 use test_harness::{Benchmark, Pace, Series, Tolerance, bench, compare, linearize, plot};
 
-use crate::arguments::{RunArguments, protect};
+use crate::arguments::{RunArguments, protect, svg_path};
 use crate::{write_file, write_json};
 
 #[derive(clap::Args)]
@@ -21,11 +21,11 @@ pub struct Compare {
     /// Allowed difference, as a fraction of a signal's largest size in the reference
     #[arg(long, default_value_t = 1e-6)]
     tolerance: f64,
-    /// Difference that is allowed however small the signal [default: the tolerance]
+    /// Difference that is allowed however small the signal [default: 1e-6, or the tolerance if less]
     #[arg(long)]
     absolute_tolerance: Option<f64>,
     /// Draw the two over each other, worst signal first
-    #[arg(long, value_name = "FILE.svg")]
+    #[arg(long, value_name = "FILE.svg", value_parser = svg_path)]
     plot: Option<PathBuf>,
 }
 
@@ -33,7 +33,7 @@ impl Compare {
     pub fn run(self) -> Result<bool> {
         protect([&self.result, &self.reference], &self.plot)?;
         let (mut result, reference) = (Series::read(&self.result)?, Series::read(&self.reference)?);
-        let absolute = self.absolute_tolerance.unwrap_or(self.tolerance);
+        let absolute = self.absolute_tolerance.unwrap_or(self.tolerance.min(1e-6));
         let comparison =
             compare(&result, &reference, Tolerance { relative: self.tolerance, absolute })?;
         writeln!(io::stdout(), "{comparison}")?;

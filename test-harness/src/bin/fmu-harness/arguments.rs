@@ -22,7 +22,7 @@ pub struct RunArguments {
     #[arg(long, value_name = "SECONDS", allow_hyphen_values = true)]
     output_interval: Option<f64>,
     /// Tolerance of the FMU's solver [default: the FMU's]
-    #[arg(long)]
+    #[arg(long, allow_hyphen_values = true)]
     tolerance: Option<f64>,
     /// Set a variable before initialization, an array as "1 2 3"; repeatable
     #[arg(long, value_name = "NAME=VALUE", value_parser = assignment)]
@@ -83,14 +83,27 @@ pub fn protect<'a, 'b>(
     outputs: impl IntoIterator<Item = &'b PathBuf>,
 ) -> Result<()> {
     let inputs: Vec<_> = inputs.into_iter().filter_map(|path| path.canonicalize().ok()).collect();
+    let mut written = Vec::new();
     for output in outputs {
         let name = output.display();
         let is_input = output.canonicalize().is_ok_and(|path| inputs.contains(&path));
         ensure!(!is_input, "{name} is also an input, and would be overwritten");
-        let has_folder = std::path::absolute(output)?.parent().is_some_and(Path::is_dir);
+        let output = std::path::absolute(output)?;
+        ensure!(!written.contains(&output), "{name} is given for two outputs");
+        let has_folder = output.parent().is_some_and(Path::is_dir);
+        written.push(output);
         ensure!(has_folder, "can't write {name}: its folder does not exist");
     }
     Ok(())
+}
+
+pub fn svg_path(text: &str) -> Result<PathBuf> {
+    let path = PathBuf::from(text);
+    ensure!(
+        path.extension().is_none_or(|it| it.eq_ignore_ascii_case("svg")),
+        "plots are SVG files"
+    );
+    Ok(path)
 }
 
 pub fn assignment(text: &str) -> Result<(String, String)> {

@@ -3,7 +3,7 @@
 use std::io::{self, Write};
 use std::path::PathBuf;
 
-use anyhow::Result;
+use anyhow::{Context, Result};
 use serde::Serialize;
 use test_harness::model_description::{
     Causality, Dimension, Interface, ModelDescription, Variable,
@@ -20,11 +20,17 @@ pub struct Info {
     #[arg(long, value_name = "TEXT")]
     filter: Vec<String>,
     /// Show only this causality, such as input, output or parameter; repeatable
-    #[arg(long)]
+    #[arg(long, value_parser = causality)]
     causality: Vec<Causality>,
     /// Print JSON
     #[arg(long)]
     json: bool,
+}
+
+fn causality(text: &str) -> Result<Causality> {
+    text.parse().ok().context(
+        "expected input, output, parameter, calculatedParameter, structuralParameter, local or independent",
+    )
 }
 
 #[derive(Serialize)]

@@ -6,7 +6,7 @@ use std::time::{Duration, Instant};
 use anyhow::{Context, Result};
 use test_harness::{Fmu, ResultWriter, Run, Selection, Series, StepResponse, Value, plot};
 
-use crate::arguments::{RunArguments, protect};
+use crate::arguments::{RunArguments, protect, svg_path};
 use crate::supervisor::check_interrupt;
 use crate::{destination, progress, write_file};
 
@@ -24,7 +24,7 @@ pub struct Simulate {
     #[arg(long, value_name = "FILE")]
     final_fmu_state_file: Option<PathBuf>,
     /// Draw the recorded signals
-    #[arg(long, value_name = "FILE.svg")]
+    #[arg(long, value_name = "FILE.svg", value_parser = svg_path)]
     plot: Option<PathBuf>,
     /// Print a signal's final value, settling time and overshoot; repeatable [default target: the
     /// final value]
@@ -51,7 +51,10 @@ impl Simulate {
     pub fn run(self) -> Result<()> {
         let (fmu, simulation) = self.run.open(self.output_file.iter().chain(&self.plot))?;
         // A state file may be replaced by its successor.
-        protect([&self.run.fmu], &self.final_fmu_state_file)?;
+        protect(
+            [&self.run.fmu],
+            [&self.output_file, &self.plot, &self.final_fmu_state_file].into_iter().flatten(),
+        )?;
         let mut run = simulation.start(&fmu)?;
         if self.final_fmu_state_file.is_some() {
             run.instance.require_serialization()?;

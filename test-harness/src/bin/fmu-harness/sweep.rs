@@ -50,7 +50,8 @@ fn grid(text: &str) -> Result<Variation> {
     let [low, high, count] = values.split(':').map(str::trim).collect::<Vec<_>>()[..] else {
         return Ok(Variation::Grid(name, values.split(',').map(|it| it.trim().into()).collect()));
     };
-    let (low, high, count): (f64, f64, u32) = (low.parse()?, high.parse()?, count.parse()?);
+    let (low, high, count): (f64, f64, u32) =
+        (low.parse()?, high.parse()?, count.parse().context("COUNT must be a whole number")?);
     ensure!((2..=MOST_GRID_POINTS).contains(&count), "COUNT must be from 2 to {MOST_GRID_POINTS}");
     let point = |index| low + (high - low) * f64::from(index) / f64::from(count - 1);
     let points = (0..count - 1).map(point).chain([high]);
