@@ -1,5 +1,6 @@
 """The speed and the memory of fmu-harness."""
 
+import json
 import os
 import subprocess
 import sys
@@ -47,7 +48,37 @@ def sweep() -> None:
     print(f"\nsweep of 1500 RDD2 runs on {os.cpu_count()} cores\n  two threads over one       {one / two:6.2f} x")
 
 
+def latency(*flags: str) -> dict[str, float]:
+    command = [HARNESS, "bench", ROOT / "dist/rdd2-arrays.fmu", "--output-interval=0.000625", "--json", *flags]
+    figures: dict[str, float] = json.loads(
+        subprocess.run([str(it) for it in command], capture_output=True, check=True).stdout
+    )
+    return figures
+
+
+def deadlines() -> None:
+    """The best of nine runs, so that what remains is the FMU's worst step and not the machine's."""
+    skid = ["--start-value=initialGroundClearance_m=0.01", "--start-value=commands.motor=0.70 0.74 0.71 0.71"]
+    crash = [
+        "--start-value=initial.velocityWorldEnu_m_s=8 3 -25",
+        "--start-value=initial.eulerRpy_rad=0.4 0.2 0",
+        "--start-value=initialGroundClearance_m=1",
+    ]
+    vibration, tightest = "--start-value=enableRotorVibration=true", "--tolerance=1e-13"
+    print("\nworst 0.625 ms step of the RDD2")
+    for label, flags in {
+        "skid": skid,
+        "skid, vibration": [*skid, vibration],
+        "skid, vibration, 1e-13": [*skid, vibration, tightest],
+        "crash, vibration, 1e-13": [*crash, vibration, tightest],
+    }.items():
+        print(f"  {label:26} {min(latency(*flags)['worst_us'] for _ in range(9)):6.1f} µs")
+    paced = latency(*skid, vibration, "--realtime", "--stop-time=10")
+    print(f"  paced for 10 s             {paced['missed_deadlines']} of {paced['steps']} deadlines missed")
+
+
 def report() -> None:
     with tempfile.TemporaryDirectory() as folder:
         long_runs(Path(folder))
     sweep()
+    deadlines()

@@ -37,6 +37,9 @@ impl ModelDescription {
         }
 
         let xml = xml.trim_start_matches('\u{feff}');
+        if xml.trim().is_empty() {
+            return Err(malformed(xml, 0, "the file is empty"));
+        }
         check_depth(xml)?;
         let Root { version } = deserialize(xml)?;
         if !version.starts_with("3.") {

@@ -1,5 +1,7 @@
 //! SVG plots: one panel for each scalar or array.
 
+use std::ops::Range;
+
 use anyhow::Result;
 use model_description::array_name;
 use plotters::coord::Shift;
@@ -89,13 +91,14 @@ fn draw_panel(
     let (left, legend) = area.split_horizontally(PANEL_SIZE.0 - LEGEND_WIDTH);
     let mut chart = ChartBuilder::on(&left);
     chart.margin(8).margin_top(28).x_label_area_size(20).y_label_area_size(70);
+    let (time_labels, value_labels) = (labels(&times), labels(&values));
     let mut chart = chart.build_cartesian_2d(times, values)?;
     let mut mesh = chart.configure_mesh();
     mesh.max_light_lines(0).bold_line_style(BLACK.mix(0.1)).axis_style(BLACK.mix(0.5));
     mesh.y_labels(6)
         .label_style(font(14))
-        .x_label_formatter(&tick)
-        .y_label_formatter(&tick)
+        .x_label_formatter(&time_labels)
+        .y_label_formatter(&value_labels)
         .draw()?;
     for (index, (points, column)) in solid.into_iter().zip(panel).enumerate() {
         let style = COLOURS[index % COLOURS.len()].stroke_width(2);
@@ -116,17 +119,20 @@ fn draw_panel(
     Ok(())
 }
 
-/// Short, and without the rounding noise of a tick's position.
-fn tick(value: &f64) -> String {
-    let rounded: f64 = format!("{value:.8e}").parse().unwrap_or(*value);
-    match rounded.abs() {
-        0.0 => "0".into(),
-        1e-3..1e6 => rounded.to_string(),
-        _ => format!("{rounded:e}"),
+/// Labels for an axis: short, and without the rounding noise of a tick's position.
+fn labels(axis: &Range<f64>) -> impl Fn(&f64) -> String + use<> {
+    let noise = 1e-9 * (axis.end - axis.start);
+    move |value| {
+        let rounded: f64 = format!("{value:.8e}").parse().unwrap_or(*value);
+        match rounded.abs() {
+            size if size < noise => "0".into(),
+            1e-3..1e6 => rounded.to_string(),
+            _ => format!("{rounded:e}"),
+        }
     }
 }
 
-fn extent(values: impl Iterator<Item = f64>, margin: f64) -> std::ops::Range<f64> {
+fn extent(values: impl Iterator<Item = f64>, margin: f64) -> Range<f64> {
     let (low, high) =
         values.fold((f64::MAX, f64::MIN), |(low, high), it| (low.min(it), high.max(it)));
     let (low, high) = if low <= high { (low, high) } else { (0.0, 0.0) };

@@ -38,7 +38,8 @@ impl StepResponse {
 impl fmt::Display for StepResponse {
     fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
         let Self { final_value, settling_time, overshoot } = self;
-        let settling = settling_time.map_or("never".into(), |time| format!("{time} s"));
+        let settling = settling_time
+            .map_or("never".into(), |time| format!("{} s", (time * 1e9).round() / 1e9));
         write!(
             formatter,
             "final value {final_value:.6}, settling time {settling}, overshoot {overshoot:.6}"

@@ -40,7 +40,11 @@ pub fn svg(result: &Table) -> Result<String> {
             line.label(index).legend(move |(x, y)| PathElement::new([(x, y), (x + 16, y)], colour));
         }
         if panel.len() > 1 {
-            chart.configure_series_labels().position(SeriesLabelPosition::UpperLeft).draw()?;
+            let mut legend = chart.configure_series_labels();
+            legend
+                .position(SeriesLabelPosition::UpperRight)
+                .background_style(WHITE.mix(0.8))
+                .draw()?;
         }
     }
     page.present()?;
