@@ -61,7 +61,8 @@ impl Target {
         };
         ensure!(
             !links_with_zig || runs("cargo-zigbuild", &["zig", "cc", "--", "--version"]),
-            "it needs cargo-zigbuild and Zig; install them with `pip install cargo-zigbuild ziglang`"
+            "it needs cargo-zigbuild and Zig; install them with \
+             `pip install cargo-zigbuild ziglang`"
         );
         Ok(Self { triple: Some(triple.to_owned()), links_with_zig, ..target })
     }

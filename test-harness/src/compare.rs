@@ -67,7 +67,8 @@ impl fmt::Display for Comparison {
         if let Some(Deviation { signal, time, difference, allowed }) = self.deviations.first() {
             write!(
                 formatter,
-                "; worst is {signal} at t = {time}, off by {difference:.3e} with {allowed:.3e} allowed"
+                "; worst is {signal} at t = {time}, off by {difference:.3e} \
+                 with {allowed:.3e} allowed"
             )?;
         }
         if !self.missing.is_empty() {

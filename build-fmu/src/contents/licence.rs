@@ -26,7 +26,8 @@ pub fn text(plant: &Plant) -> Result<String> {
 
     let crates = Vec::from_iter(plant.linked_crates()).join("\n");
     parts.push(format!(
-        "The library may hold code from Rust's standard library (MIT OR Apache-2.0) and from:\n\n{crates}\n"
+        "The library may hold code from Rust's standard library (MIT OR Apache-2.0) \
+         and from:\n\n{crates}\n"
     ));
     Ok(parts.join(&format!("\n\n{}\n\n", "-".repeat(72))))
 }

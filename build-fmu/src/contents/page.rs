@@ -13,7 +13,8 @@ use crate::plant::{Layout, Plant};
 const STYLE: &str = "\
 body { font: 16px/1.5 sans-serif; max-width: 62em; margin: 2em auto; padding: 0 1em; color: #222 }
 table { border-collapse: collapse; font-size: 90% } img { max-width: 100% }
-th, td { text-align: left; vertical-align: top; padding: .2em .8em .2em 0; border-top: 1px solid #ddd }
+th, td { text-align: left; vertical-align: top; padding: .2em .8em .2em 0;
+  border-top: 1px solid #ddd }
 pre { background: #f5f5f5; padding: 1em; overflow-x: auto }";
 
 pub fn html(
@@ -30,7 +31,11 @@ pub fn html(
     let page = html! {
         (DOCTYPE)
         html lang="en" {
-            head { meta charset="utf-8"; title { (arrays.model_name) } style { (PreEscaped(STYLE)) } }
+            head {
+                meta charset="utf-8";
+                title { (arrays.model_name) }
+                style { (PreEscaped(STYLE)) }
+            }
             body {
                 h1 { (arrays.model_name) }
                 p { (arrays.description.as_deref().unwrap_or_default()) }
@@ -84,7 +89,11 @@ fn render(readme: &str) -> Markup {
 fn variable_table(description: &ModelDescription) -> Markup {
     html! {
         table {
-            tr { @for title in ["name", "kind", "start", "range", "unit", "description"] { th { (title) } } }
+            tr {
+                @for title in ["name", "kind", "start", "range", "unit", "description"] {
+                    th { (title) }
+                }
+            }
             @for variable in &description.model_variables {
                 tr {
                     td { code { (shaped_name(variable)) } }

@@ -29,7 +29,8 @@ struct Related {
 pub struct Sample {
     name: String,
     result: Table,
-    /// The layered standard ties no input to a result, so a listed `X_in.csv` is taken for `X_out.csv`'s.
+    /// The layered standard ties no input to a result, so a listed `X_in.csv` is taken for
+    /// `X_out.csv`'s.
     pub input: Option<Table>,
 }
 

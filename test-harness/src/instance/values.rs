@@ -128,7 +128,8 @@ impl<'f> Instance<'f> {
     fn read_binaries(&mut self, references: &[u32], values: &mut [Value]) -> Result<()> {
         let (mut sizes, mut pointers) = (vec![0; values.len()], vec![null(); values.len()]);
         call!(self, fmi3GetBinary(
-            references.as_ptr(), references.len(), sizes.as_mut_ptr(), pointers.as_mut_ptr(), values.len()
+            references.as_ptr(), references.len(),
+            sizes.as_mut_ptr(), pointers.as_mut_ptr(), values.len()
         ); "valueReferences={references:?}, sizes={sizes:?}")?;
         for (value, (pointer, size)) in values.iter_mut().zip(pointers.into_iter().zip(sizes)) {
             // SAFETY: The bytes are valid until the next call.
@@ -174,7 +175,8 @@ impl<'f> Instance<'f> {
                 let (sizes, pointers): (Vec<_>, Vec<_>) =
                     blobs.iter().map(|it| (it.len(), it.as_ptr())).unzip();
                 call!(self, fmi3SetBinary(
-                    references.as_ptr(), references.len(), sizes.as_ptr(), pointers.as_ptr(), blobs.len()
+                    references.as_ptr(), references.len(),
+                    sizes.as_ptr(), pointers.as_ptr(), blobs.len()
                 ); "valueReferences={references:?}, values={values:?}")
             }
             Type::Clock => bail!("clocks are not supported"),

@@ -21,7 +21,8 @@ pub struct Compare {
     /// Allowed difference, as a fraction of a signal's largest size in the reference
     #[arg(long, default_value_t = 1e-6)]
     tolerance: f64,
-    /// Difference that is allowed however small the signal [default: 1e-6, or the tolerance if less]
+    /// Difference that is allowed however small the signal [default: 1e-6, or the tolerance if
+    /// that is less]
     #[arg(long)]
     absolute_tolerance: Option<f64>,
     /// Draw the two over each other, worst signal first
@@ -47,7 +48,7 @@ impl Compare {
 }
 
 #[derive(clap::Args)]
-#[command(mut_arg("stop_time", |it| it.help("Run until then first [default: linearize at the start]")))]
+#[command(mut_arg("stop_time", |it| it.help("Run until then first [default: the start]")))]
 pub struct Linearize {
     #[command(flatten)]
     run: RunArguments,
@@ -108,7 +109,8 @@ impl Check {
             let verdict = if passed { "pass" } else { "FAIL" };
             writeln!(
                 io::stdout(),
-                "{verdict}: {good} good, {broken} against the standard, {impolite} bad manners, {skipped} skipped"
+                "{verdict}: {good} good, {broken} against the standard, {impolite} bad manners, \
+                 {skipped} skipped"
             )?;
         }
         Ok(passed)
@@ -142,7 +144,8 @@ impl Bench {
             "steps             {steps}\n\
              steps a second    {steps_per_second:.0}\n\
              real-time factor  {real_time_factor:.2}\n\
-             latency in µs     median {median_us:.2}, 99% {p99_us:.2}, 99.9% {p999_us:.2}, worst {worst_us:.2}\n\
+             latency in µs     median {median_us:.2}, 99% {p99_us:.2}, \
+                               99.9% {p999_us:.2}, worst {worst_us:.2}\n\
              missed deadlines  {missed_deadlines}"
         )?)
     }

@@ -29,7 +29,8 @@ pub struct Info {
 
 fn causality(text: &str) -> Result<Causality> {
     text.parse().ok().context(
-        "expected input, output, parameter, calculatedParameter, structuralParameter, local or independent",
+        "expected input, output, parameter, calculatedParameter, structuralParameter, local \
+         or independent",
     )
 }
 
