@@ -43,9 +43,12 @@ def long_runs(folder: Path) -> None:
 
 
 def sweep() -> None:
-    study = ["--random=vehicleMass_kg=1.5:2.5", "--draws=1500", "--output-variable=truth.positionWorldEnu_m"]
-    one, two = (measure(HARNESS, "sweep", ROOT / "dist/rdd2.fmu", *study, f"--threads={n}")[0] for n in (1, 2))
-    print(f"\nsweep of 1500 RDD2 runs on {os.cpu_count()} cores\n  two threads over one       {one / two:6.2f} x")
+    study = ["--random=vehicleMass_kg=1.5:2.5", "--draws=4000", "--output-variable=truth.positionWorldEnu_m"]
+    command: list[str | Path] = [HARNESS, "sweep", ROOT / "dist/rdd2.fmu", *study]
+    rounds = [[measure(*command, f"--threads={count}", rounds=1)[0] for count in (1, 2)] for _ in range(9)]
+    ratios = sorted(one / two for one, two in rounds)
+    print(f"\nsweep of 4000 RDD2 runs on {os.cpu_count()} cores")
+    print(f"  two threads over one       {ratios[4]:6.2f} x in the median, from {ratios[0]:.2f} to {ratios[-1]:.2f}")
 
 
 def latency(*flags: str) -> dict[str, float]:
