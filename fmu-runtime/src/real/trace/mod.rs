@@ -3,14 +3,16 @@
 //! A comparison has no answer here, so the equations run once for each way through their branches.
 //! A result depends on a comparison if its expression differs between the two outcomes.
 
+mod graph;
+
 use std::cell::RefCell;
 use std::cmp::Ordering;
 use std::ops::{Add, AddAssign, Div, DivAssign, Mul, MulAssign, Neg, Sub, SubAssign};
 use std::panic::{AssertUnwindSafe, catch_unwind, resume_unwind};
 
 use num_traits::{One, Zero};
-use rustc_hash::{FxHashMap, FxHashSet};
 
+use self::graph::{Graph, Node};
 use super::Real;
 
 const MOST_RUNS: usize = 20_000;
@@ -20,17 +22,9 @@ const MOST_COMPARISONS: usize = 200;
 #[derive(Clone, Copy, Debug)]
 pub struct Trace(usize);
 
-#[derive(Clone, Copy, PartialEq, Eq, Hash)]
-enum Node {
-    Constant(u64),
-    Known(usize),
-    Operation(&'static str, usize, usize),
-}
-
 #[derive(Default)]
-struct Graph {
-    nodes: Vec<Node>,
-    numbers: FxHashMap<Node, usize>,
+struct Recording {
+    graph: Graph,
     /// The answers for the first comparisons of this run. Later ones get `false`.
     script: Vec<bool>,
     comparisons: Vec<usize>,
@@ -38,15 +32,15 @@ struct Graph {
 
 thread_local! {
     // Operators take no context. Only `build-fmu` gets here, never an importer.
-    static GRAPH: RefCell<Graph> = RefCell::default();
+    static RECORDING: RefCell<Recording> = RefCell::default();
 }
 
 /// For each result of `equations`, the [`Trace::known`] indices that it can depend on.
 /// `None` if the equations branch too much, or look at a plain value.
 pub fn dependencies(equations: &dyn Fn() -> Vec<Trace>) -> Option<Vec<Vec<usize>>> {
     let results = explore(equations, Vec::new(), &mut 0);
-    let graph = GRAPH.take();
-    Some(results?.into_iter().map(|result| graph.knowns_of(result)).collect())
+    let graph = RECORDING.take().graph;
+    Some(results?.into_iter().map(|result| graph.knowns_of(result.0)).collect())
 }
 
 fn explore(
@@ -58,17 +52,16 @@ fn explore(
     if *runs > MOST_RUNS {
         return None;
     }
-    GRAPH.with_borrow_mut(|graph| graph.script.clone_from(&script));
+    RECORDING.with_borrow_mut(|it| it.script.clone_from(&script));
     let mut results = catch_unwind(AssertUnwindSafe(equations)).ok()?;
-    let comparisons = GRAPH.with_borrow_mut(|graph| std::mem::take(&mut graph.comparisons));
+    let comparisons = RECORDING.with_borrow_mut(|it| std::mem::take(&mut it.comparisons));
     for depth in (script.len()..comparisons.len()).rev() {
         let mut flipped = script.clone();
         flipped.resize(depth, false);
         flipped.push(true);
         for (result, other) in results.iter_mut().zip(explore(equations, flipped, runs)?) {
-            if result.0 != other.0 {
-                *result = Trace(comparisons[depth]).join("if", other.join("else", *result));
-            }
+            result.0 = RECORDING
+                .with_borrow_mut(|it| it.graph.choice(comparisons[depth], other.0, result.0));
         }
     }
     Some(results)
@@ -78,21 +71,7 @@ fn give_up() -> ! {
     resume_unwind(Box::new(()))
 }
 
-impl Graph {
-    fn knowns_of(&self, result: Trace) -> Vec<usize> {
-        let (mut knowns, mut seen, mut pending) =
-            (Vec::new(), FxHashSet::default(), vec![result.0]);
-        while let Some(number) = pending.pop() {
-            match self.nodes[number] {
-                _ if !seen.insert(number) => {}
-                Node::Constant(_) => {}
-                Node::Known(index) => knowns.push(index),
-                Node::Operation(_, left, right) => pending.extend([left, right]),
-            }
-        }
-        knowns
-    }
-
+impl Recording {
     fn answer(&mut self, comparison: usize) -> bool {
         let asked = self.comparisons.iter().position(|&earlier| earlier == comparison);
         let depth = asked.unwrap_or_else(|| {
@@ -114,12 +93,7 @@ impl Trace {
 
     #[inline(never)]
     fn of(node: Node) -> Self {
-        GRAPH.with_borrow_mut(|Graph { nodes, numbers, .. }| {
-            Self(*numbers.entry(node).or_insert_with(|| {
-                nodes.push(node);
-                nodes.len() - 1
-            }))
-        })
+        Self(RECORDING.with_borrow_mut(|it| it.graph.number(node)))
     }
 
     #[inline(never)]
@@ -130,11 +104,11 @@ impl Trace {
     #[inline(never)]
     fn compare(self, name: &'static str, other: Self, constants: fn(&f64, &f64) -> bool) -> bool {
         let comparison = self.join(name, other);
-        GRAPH.with_borrow_mut(|graph| match (graph.nodes[self.0], graph.nodes[other.0]) {
+        RECORDING.with_borrow_mut(|it| match (it.graph.nodes[self.0], it.graph.nodes[other.0]) {
             (Node::Constant(a), Node::Constant(b)) => {
                 constants(&f64::from_bits(a), &f64::from_bits(b))
             }
-            _ => graph.answer(comparison.0),
+            _ => it.answer(comparison.0),
         })
     }
 }
@@ -257,6 +231,17 @@ mod tests {
         let mut found = found.unwrap();
         found.iter_mut().for_each(|knowns| knowns.sort());
         assert_eq!(found, [vec![0, 1, 2], vec![3], vec![1, 2]]);
+    }
+
+    #[test]
+    fn a_question_that_two_results_share_does_not_tie_them_together() {
+        let found = dependencies(&|| {
+            let [a, b, shared] = [0, 1, 2].map(Trace::known);
+            [a, b].map(|own| f64::from(own < 0.0 && shared < 0.0).into()).into()
+        });
+        let mut found = found.unwrap();
+        found.iter_mut().for_each(|knowns| knowns.sort());
+        assert_eq!(found, [[0, 2], [1, 2]]);
     }
 
     #[test]
