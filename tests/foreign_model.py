@@ -37,8 +37,12 @@ class Echo(Fmi3Slave):
             output = kind(name, causality=Fmi3Causality.output, **extra)
             output.getter = lambda name=name: getattr(self, f"{name}_in")
             if kind is Enumeration:
-                # PythonFMU3 reads this, but gives an enumeration none.
+                # PythonFMU3 reads these, but gives an enumeration neither.
                 given.dimensions = output.dimensions = []
+                given.size = lambda _: 1
+            if "dimensions" in extra:
+                # PythonFMU3's own setter for arrays fails under NumPy 2.4.
+                given.setter = lambda values: np.copyto(self.vector_in, values)
             self.register_variable(given, **typed)
             self.register_variable(output)
 

@@ -3,6 +3,7 @@
 import json
 import os
 import re
+import shlex
 import tempfile
 from pathlib import Path
 
@@ -17,9 +18,11 @@ BLOCKS = {page.name: re.findall(r"^```sh\n(.*?)^```", page.read_text(), re.DOTAL
 def test_the_commands_run(page):
     # Within the workspace, so that cargo finds it.
     with tempfile.TemporaryDirectory(dir=ROOT / "target") as folder:
-        for name in ("dist", "examples", "tests"):
+        for name in ("dist", "tests"):
             (Path(folder) / name).symlink_to(ROOT / name)
-        run("bash", "-euo", "pipefail", "-c", "\n".join(BLOCKS[page]), cwd=folder)
+        # Cargo would not find the examples' dependencies through a link.
+        script = "\n".join(BLOCKS[page]).replace(" examples/", f" {shlex.quote(str(ROOT))}/examples/")
+        run("bash", "-euo", "pipefail", "-c", script, cwd=folder)
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
