@@ -13,6 +13,7 @@ if [ ! -x "$toolchain/bin/rustc" ]; then
         {rust,rust-src,rust-std-aarch64-unknown-linux-gnu,rust-std-aarch64-apple-darwin}=$rust_version
 fi
 export PATH="$toolchain/bin:$PATH"
+# Set as in an active conda environment, which must not cost the Linux library its old glibc.
 export CARGO_TARGET_X86_64_UNKNOWN_LINUX_GNU_LINKER=cc
 
 # conda-forge has no standard library for MinGW, so it is built once and installed like any other.

@@ -60,6 +60,11 @@ fn cargo_rustc(plant: &Plant, target: &Target) -> Command {
     let cargo = env::var_os("CARGO").unwrap_or_else(|| "cargo".into());
     let mut command =
         Command::new(if target.links_with_zig { "cargo-zigbuild".into() } else { cargo });
+    if let Some(triple) = target.triple.as_ref().filter(|_| target.links_with_zig) {
+        // cargo-zigbuild yields to this, which conda sets, and the old glibc would be lost.
+        command
+            .env_remove(format!("CARGO_TARGET_{}_LINKER", triple.to_uppercase().replace('-', "_")));
+    }
     // Cargo skips link-time optimisation for a crate that is also built as an rlib.
     command.args(["rustc", "--lib", "--crate-type=cdylib"]);
     command.arg("--message-format=json-render-diagnostics").stderr(Stdio::inherit());
