@@ -43,6 +43,11 @@ impl Field {
     }
 }
 
+/// Keeps text that only the description needs out of shipped libraries.
+pub const fn if_describing(text: &'static str) -> &'static str {
+    if cfg!(feature = "describe") { text } else { "" }
+}
+
 /// Calls `visit` with each field that is no group, the groups around it, and the index of its
 /// first value.
 pub fn walk(fields: &'static [Field], mut visit: impl FnMut(&Path, usize)) {

@@ -93,6 +93,6 @@ pub mod __private {
     pub use crate::backend::fmi_export;
     pub use crate::error::lazily;
     pub use crate::export::Export;
-    pub use crate::field::{Field, Range, Role};
+    pub use crate::field::{Field, Range, Role, if_describing};
     pub use crate::real::Trace;
 }

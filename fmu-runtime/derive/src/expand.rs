@@ -125,7 +125,7 @@ fn declaration(field: &Field, t: &Ident) -> TokenStream {
     quote! {
         ::fmu_runtime::__private::Field {
             name: #name,
-            description: #description,
+            description: ::fmu_runtime::__private::if_describing(#description),
             role: ::fmu_runtime::__private::Role::#role,
             unit: #unit,
             start: &[#(#start),*],
@@ -139,7 +139,7 @@ fn declaration(field: &Field, t: &Ident) -> TokenStream {
             members: #variables::FIELDS,
             as_parameters: #as_parameters,
             qualifies: #qualifies,
-            location: #location,
+            location: ::fmu_runtime::__private::if_describing(#location),
         }
     }
 }
