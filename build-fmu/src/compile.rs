@@ -42,7 +42,8 @@ pub struct Shipped {
 pub fn libraries(plant: &Plant, targets: &[Target]) -> Result<Libraries> {
     let host = [Target::host()?];
     let mut command = cargo_rustc(plant, &host[0]);
-    command.arg("--features=fmu-runtime/describe").env("CARGO_PROFILE_DEV_PANIC", "unwind");
+    command.arg("--features=fmu-runtime/describe");
+    command.env("CARGO_PROFILE_DEV_PANIC", "unwind").env("CARGO_PROFILE_DEV_DEBUG", "false");
     let describing = run(command, plant, &host[0])?;
 
     let ship = |target: &Target| {
@@ -69,13 +70,14 @@ fn cargo_rustc(plant: &Plant, target: &Target) -> Command {
     command.args(["rustc", "--lib", "--crate-type=cdylib"]);
     command.arg("--message-format=json-render-diagnostics").stderr(Stdio::inherit());
     command.arg("--manifest-path").arg(&plant.package.manifest_path);
+    // A library's file name has no hash, so another build, as by `cargo package`, may replace it.
+    command.arg("--target-dir").arg(plant.workspace.target_directory().join("fmu"));
     command
 }
 
 fn optimised_library(plant: &Plant, target: &Target) -> Result<PathBuf> {
     let mut command = cargo_rustc(plant, target);
     command.arg("--release");
-    command.arg("--target-dir").arg(plant.workspace.target_directory().join("fmu"));
     command.args(target.argument().map(|triple| format!("--target={triple}")));
     for (setting, value) in RELEASE_PROFILE {
         command.env(format!("CARGO_PROFILE_RELEASE_{setting}"), value);
