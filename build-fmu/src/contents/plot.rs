@@ -28,6 +28,7 @@ pub fn svg(result: &Table) -> Result<String> {
         let mut chart = ChartBuilder::on(&area)
             .caption(format!("{}{unit} over time [s]", whole_name(panel[0].1)), ("sans-serif", 17))
             .margin(8)
+            .margin_right(24)
             .x_label_area_size(24)
             .y_label_area_size(60)
             .build_cartesian_2d(0.0..stop, low - margin..high + margin)?;
