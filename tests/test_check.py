@@ -52,6 +52,10 @@ def test_each_probe_finds_its_fault(probe, faulty):
     assert kind == kinds[probe] if probe in kinds else kind not in kinds.values()
 
 
+def test_a_crash_in_an_exit_handler_is_found(faulty):
+    assert finding(faulty("crashes-at-exit"), "simulation").startswith("crash")
+
+
 def test_a_lost_environment_pointer_is_found(faulty):
     assert "environment pointer" in finding(faulty("environment"), "reasons")
 

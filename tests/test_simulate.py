@@ -75,6 +75,18 @@ def test_a_failed_run_keeps_its_rows_and_says_when_and_why(faulty, tmp_path):
     assert numbers((tmp_path / "out.csv").read_text(), "time")[-1] == 0.5
 
 
+@pytest.mark.parametrize(("fault", "status"), [("simulation", "SIGSEGV"), ("exits", "exit status: 0")])
+def test_an_fmu_that_ends_its_process_is_an_error_and_the_rows_stay(fault, status, faulty, tmp_path):
+    assert status in refusal("simulate", faulty(fault), "--output-file", tmp_path / "out.csv")
+    assert numbers((tmp_path / "out.csv").read_text(), "time")[-1] == 0.5
+
+
+def test_a_crash_in_an_exit_handler_is_only_a_warning(faulty):
+    done = run("fmu-harness", "simulate", faulty("crashes-at-exit"))
+    assert done.stdout == harness("simulate", faulty())
+    assert done.stderr.startswith("warning: the FMU crashed after the work was done (signal: 6")
+
+
 def test_an_fmu_may_end_the_run(faulty):
     assert numbers(harness("simulate", faulty("ends-early")), "time")[-1] == pytest.approx(0.4)
 

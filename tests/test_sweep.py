@@ -23,6 +23,28 @@ def test_a_failed_run_is_a_row():
     assert len({float(value) for value in table["friction"] if 4 <= float(value) < 8}) == 22
 
 
+@pytest.mark.parametrize("threads", [1, 3])
+def test_a_run_that_crashes_is_a_row(threads, faulty, tmp_path):
+    rates = [20, *[2] * 30, 30, 40, 3, 50]
+    flags = [f"--grid=k={','.join(map(str, rates))}", f"--threads={threads}"]
+    (tmp_path / "tmp").mkdir()
+    fmu, file = faulty("crashes-if-stiff"), tmp_path / "out.csv"
+    done = run("fmu-harness", "sweep", fmu, *flags, "--output-file", file, TMPDIR=tmp_path / "tmp")
+    assert done.stderr == "4 of 35 runs failed; the message column says why\n"
+    assert not any((tmp_path / "tmp").iterdir())
+    assert harness("sweep", fmu, *flags) == file.read_text()
+
+    sound_rows = harness("sweep", faulty(), *flags).splitlines()[1:]
+    for number, (rate, row, sound) in enumerate(zip(rates, file.read_text().splitlines()[1:], sound_rows, strict=True)):
+        assert row.startswith(f"{number},{rate},failed,,,,,the FMU crashed (signal: 11" if rate > 10 else sound)
+
+
+def test_an_fmu_that_crashes_on_other_threads_gets_one_run_at_a_time(faulty):
+    done = run("fmu-harness", "sweep", faulty("crashes-on-a-thread"), "--grid=k=1:9:9")
+    assert done.stdout == harness("sweep", faulty(), "--grid=k=1:9:9")
+    assert "not with one run at a time" in done.stderr
+
+
 def test_results_depend_on_the_seed_but_not_on_the_threads():
     assert len({harness("sweep", *STUDY, f"--threads={count}") for count in (1, 2, 5)}) == 1
     assert harness("sweep", *STUDY) != harness("sweep", *STUDY[:-1], "--seed=8")

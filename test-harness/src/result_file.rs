@@ -19,11 +19,15 @@ pub struct ResultWriter<W: Write> {
 impl<W: Write> ResultWriter<W> {
     /// Writes the header.
     pub fn new<'a>(destination: W, names: impl IntoIterator<Item = &'a str>) -> Result<Self> {
-        let mut writer =
-            Self { writer: csv::Writer::from_writer(destination), cell: String::new() };
+        let mut writer = Self::appending(destination);
         let names: Vec<_> = names.into_iter().map(|name| [Value::Text(name.to_owned())]).collect();
         writer.row(names.iter().map(|name| &name[..]))?;
         Ok(writer)
+    }
+
+    /// Adds rows to a file that has its header already.
+    pub fn appending(destination: W) -> Self {
+        Self { writer: csv::Writer::from_writer(destination), cell: String::new() }
     }
 
     /// Writes a row. Text that a spreadsheet would run as a formula gets an apostrophe in front.

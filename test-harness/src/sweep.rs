@@ -195,7 +195,8 @@ impl Study<'_> {
         Ok(())
     }
 
-    fn parameters_of(&self, run: u64) -> Vec<Vec<Value>> {
+    /// The values that a run gives to each of [`Self::parameters`].
+    pub fn parameters_of(&self, run: u64) -> Vec<Vec<Value>> {
         let mut random = ChaCha8Rng::seed_from_u64(self.sweep.seed);
         random.set_stream(run);
         let mut combination = run / self.sweep.draws.unwrap_or(1);
@@ -212,7 +213,8 @@ impl Study<'_> {
         backwards.collect::<Vec<_>>().into_iter().rev().flatten().collect()
     }
 
-    fn outcome(&self, run: u64) -> Outcome {
+    /// Makes one run, on this thread.
+    pub fn outcome(&self, run: u64) -> Outcome {
         let parameters = self.parameters_of(run);
         let mut simulation = self.sweep.simulation.clone();
         let text =

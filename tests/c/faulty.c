@@ -1,6 +1,5 @@
 /* x' = u - k x and y = x + 2 u as an FMU, with the one fault that -DFAULT='"name"' asks for. */
 #include <math.h>
-#include <signal.h>
 #include <stdbool.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -23,6 +22,9 @@ static int instances;
 static double shared_x;
 static void *first_thread;
 static _Thread_local char this_thread;
+
+/* A Rust host would shrug off the first raise(SIGSEGV). */
+static void crash(void) { *(volatile int *)NULL = 0; }
 
 static int refuse(Fmu *fmu) {
     if (!HAS("reasons")) fmu->log(HAS("environment") ? NULL : fmu->environment, 3, NULL, "refused");
@@ -49,8 +51,10 @@ void *fmi3InstantiateCoSimulation(char *name, char *token, char *resources, bool
     fmi3Reset(fmu);
     if (HAS("determinism")) fmu->state.value[X] += 1e-12 * instances++;
     if (HAS("instances")) shared_x = 1;
-    if (HAS("threads") && !first_thread) first_thread = &this_thread;
+    if (!first_thread) first_thread = &this_thread;
     if (HAS("silence")) puts("hello");
+    /* Unlike atexit, this waits for the end of the process even if the library is unloaded. */
+    if (HAS("crashes-at-exit")) on_exit((void (*)(int, void *))abort, NULL);
     return fmu;
 }
 
@@ -81,7 +85,10 @@ int fmi3DoStep(Fmu *fmu, double point, double step, bool unused, bool *event, bo
     RULE("backward-step", !(step <= 0));
     RULE("skipped-time", fabs(point - value[TIME]) < 1e-9);
     RULE("past-stop-time", !(point + step > fmu->state.stop + 1e-9));
-    if (HAS("simulation") && point > 0.45) raise(SIGSEGV);
+    if (HAS("simulation") && point > 0.45) crash();
+    if (HAS("exits") && point > 0.45) exit(0);
+    if (HAS("crashes-if-stiff") && value[K] > 10) crash();
+    if (HAS("crashes-on-a-thread") && first_thread != &this_thread) crash();
     if (HAS("fails") && point > 0.45) return refuse(fmu);
     if ((HAS("huge-step") && step > 1e9) || HAS("hangs")) for (;;) pause();
     if (HAS("threads") && first_thread != &this_thread) value[X] = 0;

@@ -12,6 +12,8 @@ use crate::{destination, progress, write_file};
 
 /// How often rows are passed on, and the progress bar moves.
 const REPORT_EVERY: Duration = Duration::from_millis(100);
+/// So many rows are passed on one by one, so that a crash loses none. All would slow long runs.
+const UNBUFFERED_ROWS: u64 = 10_000;
 
 #[derive(clap::Args)]
 pub struct Simulate {
@@ -108,7 +110,7 @@ impl Simulate {
             writer
                 .row([&[Value::Float(run.time())][..]].into_iter().chain(run.outputs().cells()))?;
             also(run)?;
-            if row == 0 || reported.elapsed() > REPORT_EVERY {
+            if row < UNBUFFERED_ROWS || reported.elapsed() > REPORT_EVERY {
                 writer.flush()?;
                 check_interrupt().with_context(|| format!("at t = {}", run.time()))?;
                 bar.set_position(row);

@@ -4,14 +4,13 @@ use std::num::NonZeroUsize;
 use std::path::PathBuf;
 
 use anyhow::{Context, Result, ensure};
-use test_harness::{Outcome, ResultWriter, Study, Value, Variation};
+use test_harness::{Outcome, Study, Variation};
 
 use crate::arguments::{RunArguments, assignment, protect};
-use crate::supervisor::check_interrupt;
-use crate::{destination, progress};
+use crate::supervisor::{Crash, Supervised};
+use crate::sweep_rows::SweepRows;
 
 const MOST_GRID_POINTS: u32 = 1_000_000;
-const FIGURES: [&str; 3] = ["final", "min", "max"];
 
 #[derive(clap::Args)]
 #[command(group = clap::ArgGroup::new("variation").required(true).multiple(true))]
@@ -70,59 +69,41 @@ fn shard(text: &str) -> Result<(u64, u64)> {
 }
 
 impl Sweep {
-    pub fn run(self) -> Result<()> {
+    pub fn run(self, supervised: &mut Supervised) -> Result<()> {
         protect(&self.parameter_file, &self.output_file)?;
         let (fmu, simulation) = self.run.open(&self.output_file)?;
         let file = Vec::from_iter(self.parameter_file.map(Variation::File));
         let Self { draws, seed, shard, threads, .. } = self;
         let variations = [file, self.grid, self.random].concat();
         let sweep = test_harness::Sweep { simulation, variations, draws, seed, shard, threads };
-        let study = sweep.plan(&fmu)?;
+        let mut study = sweep.plan(&fmu)?;
 
-        let file = destination(self.output_file.as_deref())?;
-        let mut writer = ResultWriter::new(file, header(&study).iter().map(String::as_str))?;
-        let count = study.runs.end - study.runs.start;
-        let (bar, mut failed) = (progress(count, self.output_file.is_some())?, 0);
-        study.run(|outcome| {
-            failed += u64::from(outcome.error.is_some());
-            writer.row(cells(outcome, &study).iter().map(Vec::as_slice))?;
-            writer.flush()?;
-            bar.inc(1);
-            check_interrupt()
-        })?;
-        drop(bar);
-        if failed > 0 {
-            eprintln!("{failed} of {count} runs failed; the message column says why");
+        let Supervised { notepad, earlier_crash } = supervised;
+        let checkpoint = earlier_crash.as_ref().map(|crash| crash.checkpoint);
+        let mut rows = SweepRows::open(&study, self.output_file.as_deref(), notepad, checkpoint)?;
+        match earlier_crash {
+            None => study.run(|outcome| rows.add(outcome))?,
+            Some(crash) if crash.checkpoint.is_alone => {
+                rows.add(crashed_run(&study, crash))?;
+                study.runs.start = crash.checkpoint.next_run + 1;
+                study.run(|outcome| rows.add(outcome))?;
+            }
+            // Several runs were under way. Only one at a time can show which of them crashes.
+            Some(crash) => {
+                for run in crash.checkpoint.next_run..study.runs.end {
+                    rows.begin_alone()?;
+                    rows.add(study.outcome(run))?;
+                }
+                let status = &crash.status;
+                eprintln!("warning: the FMU crashed ({status}), but not with one run at a time");
+            }
         }
-        writer.flush()
+        rows.finish();
+        Ok(())
     }
 }
 
-fn header(study: &Study) -> Vec<String> {
-    let mut names = vec!["run".to_owned()];
-    names.extend(study.parameters.iter().cloned());
-    names.extend(["status".into(), "end_time".into()]);
-    names.extend(
-        study.outputs.iter().flat_map(|output| FIGURES.map(|it| format!("{it}({output})"))),
-    );
-    names.push("message".into());
-    names
-}
-
-fn cells(outcome: Outcome, study: &Study) -> Vec<Vec<Value>> {
-    let text = |text: &str| vec![Value::Text(text.to_owned())];
-    let number =
-        |number: Option<f64>| Vec::from_iter(number.filter(|it| !it.is_nan()).map(Value::Float));
-    let figures = outcome.figures.as_flattened();
-    let mut cells = vec![vec![Value::Integer(outcome.run.into())]];
-    cells.extend(outcome.parameters);
-    cells.extend([
-        text(if outcome.error.is_some() { "failed" } else { "ok" }),
-        number(outcome.end_time),
-    ]);
-    cells.extend(
-        (0..FIGURES.len() * study.outputs.len()).map(|it| number(figures.get(it).copied())),
-    );
-    cells.push(text(&outcome.error.unwrap_or_default()));
-    cells
+fn crashed_run(study: &Study, Crash { checkpoint, status }: &Crash) -> Outcome {
+    let (run, error) = (checkpoint.next_run, Some(format!("the FMU crashed ({status})")));
+    Outcome { run, parameters: study.parameters_of(run), end_time: None, figures: vec![], error }
 }
