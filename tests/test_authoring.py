@@ -46,6 +46,16 @@ def test_the_same_source_gives_the_same_bytes_from_any_folder(spring, tmp_path):
     assert (tmp_path / "out/spring.fmu").read_bytes() == (spring / "dist/spring.fmu").read_bytes()
 
 
+def test_plants_of_one_name_can_share_a_target_folder(spring, tmp_path):
+    heavier = shutil.copytree(spring, tmp_path / "heavier")
+    edit(heavier, "start = 1.0, above", "start = 2.0, above")
+    for crate, mass in [(spring, "1"), (heavier, "2"), (spring, "1")]:
+        run("build-fmu", cwd=crate)
+        fmu = crate / "dist/spring.fmu"
+        assert json.loads(harness("info", fmu, "--json", "--filter=mass"))["variables"][0]["start"] == [mass]
+        assert columns(harness("simulate", fmu, "--output-variable=mass", "--stop-time=0"))["mass"] == [mass]
+
+
 def test_an_authors_text_stays_text_and_arrays_keep_their_shape(spring):
     edit(spring, "    /// Mass.", ARRAY_FIELD)
     edit(spring, "## Equations", "[a](javascript:b) <script>alert(1)</script>\n\n## Equations", "README.md")

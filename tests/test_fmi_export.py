@@ -60,11 +60,10 @@ def test_it_survives_the_calls_that_kill_the_stock_export(call, death, example, 
 def test_a_model_that_is_not_clone_has_no_rollback_and_an_integer_is_refused(tmp_path):
     crate = shutil.copytree(EXAMPLE, tmp_path / "crate", ignore=shutil.ignore_patterns("target", "dist"))
     manifest, source = crate / "Cargo.toml", crate / "src/lib.rs"
-    # Under its old name, cargo would take the copy's library for the example's in the next run.
-    manifest.write_text(manifest.read_text().replace("../..", str(ROOT)).replace("fmi-export-rudder", "edited"))
+    manifest.write_text(manifest.read_text().replace("../..", str(ROOT)))
     source.write_text(source.read_text().replace("FmuModel, Clone", "FmuModel"))
     run("build-fmu", cwd=crate)
-    assert "canGetAndSetFMUState" not in harness("info", crate / "dist/edited.fmu")
+    assert "canGetAndSetFMUState" not in harness("info", crate / "dist/fmi-export-rudder.fmu")
     field = "#[variable(causality = Input, variability = Discrete, start = 1)] gear: i32,"
     source.write_text(source.read_text().replace("struct Rudder {", "struct Rudder {" + field))
     assert "`gear` is of type Int32" in run("build-fmu", cwd=crate, status=1).stderr

@@ -86,11 +86,14 @@ fn optimised_library(plant: &Plant, target: &Target) -> Result<PathBuf> {
         command.arg(format!("--config=profile.release.package.{name}.opt-level='{level}'"));
     }
     add_rustflags(&mut command, rustflags(target))?;
-    command.arg("--").args(linker_flag(target).map(|flag| format!("-Clink-arg={flag}")));
     run(command, plant, target)
 }
 
 fn run(mut command: Command, plant: &Plant, target: &Target) -> Result<PathBuf> {
+    // Without a flag that names the folder, cargo takes the library of another plant of this name
+    // as fresh, if the two share a target folder.
+    command.arg("--").arg(format!("--remap-path-prefix={}=.", plant.workspace.root().display()));
+    command.args(linker_flag(target).map(|flag| format!("-Clink-arg={flag}")));
     let output = command.output().context("can't run cargo")?;
     ensure!(output.status.success(), "cargo failed for {}; see above", target.platform);
     Message::parse_stream(output.stdout.as_slice())
