@@ -21,6 +21,6 @@ need_debian_packages() {
 need_python_packages() {
     python3 -c 'import ensurepip' 2>/dev/null || need_debian_packages python3-venv python3-dev
     [ -x target/venv/bin/pip ] || python3 -m venv target/venv
-    target/venv/bin/pip install --quiet -r scripts/requirements.txt "$@"
+    target/venv/bin/pip install --quiet --no-compile -r scripts/requirements.txt "$@"
     export PATH="$PWD/target/venv/bin:$PATH"
 }

@@ -2,6 +2,7 @@
 
 import json
 import sys
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import fmpy
@@ -62,16 +63,22 @@ def test_ecospy_and_the_harness_agree(plant, inputs, outputs, tmp_path):
     assert theirs == [float(ours[name][-1]) for name in outputs]
 
 
-@pytest.mark.parametrize("plant", PLANTS)
-def test_all_75_functions_are_clean_under_valgrind(plant, tmp_path):
-    unpack(DIST / f"{plant}.fmu", tmp_path)
+def import_under_valgrind(plant, folder):
+    unpack(DIST / f"{plant}.fmu", folder)
     headers = [f"-I{Path(fmpy.__file__).parent / 'c-code'}", "-Iextra/rs.fmu-runtime"]
     flags = ["-Wall", "-Werror", f'-DHEADER="{plant}.h"', f"-DPLANT={plant.upper()}"]
-    run("cc", *flags, *headers, ROOT / "tests/c/importer.c", "-o", "importer", "-ldl", cwd=tmp_path)
+    run("cc", *flags, *headers, ROOT / "tests/c/importer.c", "-o", "importer", "-ldl", cwd=folder)
     strict = ["-q", "--error-exitcode=9", "--leak-check=full", "--errors-for-leak-kinds=definite,indirect,possible"]
-    done = run("valgrind", *strict, "./importer", f"./binaries/x86_64-linux/{plant}.so", cwd=tmp_path)
-    assert len(set(done.stdout.split())) == 75
-    assert done.stderr == ""
+    return run("valgrind", *strict, "./importer", f"./binaries/x86_64-linux/{plant}.so", cwd=folder)
+
+
+def test_all_75_functions_are_clean_under_valgrind(tmp_path):
+    # Side by side, since each takes most of a minute on one core.
+    with ThreadPoolExecutor() as pool:
+        runs = {plant: pool.submit(import_under_valgrind, plant, tmp_path / plant) for plant in PLANTS}
+    for plant, future in runs.items():
+        done = future.result()
+        assert (len(set(done.stdout.split())), done.stderr) == (75, ""), plant
 
 
 @pytest.mark.parametrize("fmu", [RDD2, ARRAYS])
