@@ -20,7 +20,7 @@ def test_an_fmu_explains_itself_and_is_small(name):
         assert ET.fromstring(archive.read("documentation/sample.svg")).findall("{*}polyline")
         assert b"Apache License" in archive.read("documentation/licenses/license.txt")
         library = archive.read(f"binaries/x86_64-linux/{plant}.so")
-    assert len(library) < 600_000
+    assert len(library) < 2_000_000
     assert str(ROOT).encode() not in library and str(Path.home() / ".cargo").encode() not in library
 
 

@@ -1,6 +1,7 @@
 //! Talks to a built library through C alone, so that it may come from any Rust version.
 #![allow(clippy::undocumented_unsafe_blocks, reason = "each call has its C signature beside it")]
 
+use std::cell::Cell;
 use std::ffi::{CStr, CString, c_char, c_int, c_void};
 use std::path::Path;
 use std::ptr::{null, null_mut};
@@ -22,6 +23,9 @@ macro_rules! call {
 }
 
 pub struct Library(libloading::Library);
+
+const WARNING: c_int = 1;
+const ERROR: c_int = 3;
 
 impl Library {
     pub fn load(path: &Path) -> Result<Self> {
@@ -54,8 +58,12 @@ impl Library {
             }
         }
         let token = CString::new(token)?;
-        let mut instance =
-            Instance { library: self, handle: null_mut(), last_message: Box::default() };
+        let mut instance = Instance {
+            library: self,
+            handle: null_mut(),
+            last_message: Box::default(),
+            warned: Cell::new(false),
+        };
         instance.handle = call!(self, "fmi3InstantiateCoSimulation"(
             c"sample".as_ptr() => Text, token.as_ptr() => Text, null() => Text,
             false => bool, false => bool, false => bool, false => bool,
@@ -64,7 +72,7 @@ impl Library {
             log => unsafe extern "C" fn(*const Mutex<String>, c_int, Text, Text),
             null_mut() => Handle
         ) -> Handle);
-        instance.check(instance.handle.is_null().into())?;
+        instance.check(if instance.handle.is_null() { ERROR } else { 0 })?;
         Ok(instance)
     }
 }
@@ -74,6 +82,7 @@ pub struct Instance<'a> {
     library: &'a Library,
     handle: Handle,
     last_message: Box<Mutex<String>>,
+    warned: Cell<bool>,
 }
 
 impl Instance<'_> {
@@ -120,7 +129,11 @@ impl Instance<'_> {
     }
 
     fn check(&self, status: c_int) -> Result<()> {
-        ensure!(status == 0, "{}", self.last_message.lock().expect("the callback never panics"));
+        let message = self.last_message.lock().expect("the callback never panics");
+        if status == WARNING && !self.warned.replace(true) {
+            eprintln!("warning: in the sample run, {message}");
+        }
+        ensure!(status <= WARNING, "{message}");
         Ok(())
     }
 

@@ -30,7 +30,7 @@ pub fn total<T: Real>(corners: Vector4<T>) -> T {
 
 impl<T: Real> Rdd2<T> {
     /// The rates of the body, and what an ideal IMU on it senses.
-    #[inline(never)]
+    #[inline(always)]
     pub(crate) fn body_rates(&self, body: &Body<T>) -> (Body<T>, Inertial<T>) {
         let Body { velocity, body_rate, attitude, .. } = body;
         let rotation = rotation(attitude);
@@ -77,17 +77,15 @@ impl<T: Real> Rdd2<T> {
         }
     }
 
-    /// What the ground does to the feet, if any touches. Each `Vector4` has one lane for each foot.
+    /// What the ground does to the feet, if any is near it. Each `Vector4` has one lane for each foot.
     #[inline(always)]
     fn ground_reaction(&self, body: &Body<T>, rotation: &Matrix3<T>) -> Option<Wrench<T>> {
+        if body.position.z >= self.derived.leg_reach {
+            return None;
+        }
         let legs = &self.airframe;
         let up = rotation.row(2).transpose();
         let centre_height = body.position.z - up.z * legs.leg_length;
-        let dip = (up.x * legs.leg_offset_x).abs() + (up.y * legs.leg_offset_y).abs();
-        if centre_height >= dip {
-            return None;
-        }
-
         let (x, y) = (signed(FORWARD, legs.leg_offset_x), signed(LEFT, legs.leg_offset_y));
         let (v, omega, z) = (&body.velocity, &body.body_rate, -legs.leg_length);
         let height = (x * up.x + y * up.y).add_scalar(centre_height);

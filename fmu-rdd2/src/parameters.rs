@@ -224,6 +224,9 @@ pub struct Derived<T = f64> {
     /// Drag per squared speed.
     #[internal]
     pub(crate) quadratic_drag: Vector3<T>,
+    /// Distance from the centre to a foot.
+    #[internal]
+    pub(crate) leg_reach: T,
     /// Moment per body rate.
     #[internal]
     pub(crate) rate_damping: Vector3<T>,

@@ -2,7 +2,7 @@
 
 use std::f64::consts::{FRAC_1_SQRT_2, TAU};
 
-use fmu_runtime::{Experiment, Plant, Real, Result, Solver, WorkLimit, ensure};
+use fmu_runtime::{Experiment, Plant, Real, Result, WorkLimit, ensure};
 use nalgebra::{Matrix4, Vector3, Vector4};
 
 use crate::airframe::{FORWARD, LEFT, signed};
@@ -46,6 +46,10 @@ impl<T: Real> Plant<T> for Rdd2<T> {
             spin_mean: (up + down) * 0.5,
             spin_spread: (up - down) * 0.5,
             quadratic_drag: airframe.drag_area * (airframe.air_density * 0.5),
+            leg_reach: (airframe.leg_offset_x.squared()
+                + airframe.leg_offset_y.squared()
+                + airframe.leg_length.squared())
+            .sqrt(),
             rate_damping: airframe.rate_damping * (airframe.reference_area * arm * 4.0),
             vibration_strength: self.vibration.scale / self.hover_speed.squared(),
             blade_turn: [cos_blade, sin_blade],
@@ -75,8 +79,15 @@ impl<T: Real> Plant<T> for Rdd2<T> {
         State { motion: Motion { body, ..Motion::default() }, ..State::default() }
     }
 
+    #[inline(always)]
     fn rates(&self, state: &State<T>, _time: T) -> State<T> {
-        State { motion: self.motion_rates(&state.motion).0, ..State::default() }
+        let (motion, sensed) = self.motion_rates(&state.motion);
+        State {
+            motion,
+            swept_angle: sensed.gyro,
+            gained_velocity: sensed.accel,
+            last_step: T::one(),
+        }
     }
 
     #[inline(always)]
@@ -107,20 +118,14 @@ impl<T: Real> Plant<T> for Rdd2<T> {
         }
     }
 
-    #[inline(always)]
-    fn step(&self, state: &mut State<T>, time: f64, step: f64, solver: &mut Solver) -> Result {
-        let (motion, mut integrals) = (&mut state.motion, Inertial::default());
-        if self.enable_vibration || self.filter_active {
-            let rates = |motion: &_, _| self.motion_rates(motion);
-            solver.advance_with_integrals(motion, &mut integrals, time, step, rates)?;
+    fn before_step(&self, state: &mut State<T>) {
+        *state = State { motion: state.motion, ..State::default() };
+    }
+
+    fn after_step(&self, state: &mut State<T>) {
+        if self.enable_vibration {
             // A phase that kept growing would lose its precision over a long flight.
-            motion.sensor.rotor_phase.apply(|phase| *phase -= (*phase / TAU).floor() * TAU);
-        } else {
-            let rates = |body: &_, _| self.body_rates(body);
-            solver.advance_with_integrals(&mut motion.body, &mut integrals, time, step, rates)?;
+            state.motion.sensor.rotor_phase.apply(|phase| *phase -= (*phase / TAU).floor() * TAU);
         }
-        (state.swept_angle, state.gained_velocity) = (integrals.gyro, integrals.accel);
-        state.last_step = step.into();
-        Ok(())
     }
 }

@@ -10,7 +10,7 @@ use crate::{Inertial, Motion, Rdd2, Sensor};
 
 impl<T: Real> Rdd2<T> {
     /// The rates of the body and the sensor, and what the IMU reports.
-    #[inline(never)]
+    #[inline(always)]
     pub(crate) fn motion_rates(&self, motion: &Motion<T>) -> (Motion<T>, Inertial<T>) {
         let (body, ideal) = self.body_rates(&motion.body);
         let raw = ideal + self.vibration(motion);

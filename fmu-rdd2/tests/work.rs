@@ -52,7 +52,7 @@ fn work_is_bounded_and_results_stay_right_whatever_the_tolerance() {
 
 #[test]
 fn the_hard_cases_do_reach_the_limit() {
-    assert!(fly(hard_cases()[0], 1e-12, 0.000625).solver().forced_steps() > 0);
+    assert!(fly(hard_cases()[1], 1e-13, 0.000625).solver().forced_steps() > 0);
 }
 
 #[test]
@@ -65,9 +65,15 @@ fn quiet_flight_at_1600_hz_takes_three_evaluations_a_step() {
 }
 
 #[test]
-fn legs_too_stiff_for_the_limit_are_an_error() {
-    let mut rdd2: Rdd2 = Rdd2::default();
-    rdd2.airframe.leg_damping = 1e9;
-    let error = Simulation::start(rdd2).unwrap().step(1.0).unwrap_err();
-    assert!(error.to_string().contains("too stiff"), "{error}");
+fn a_fast_motor_climbs_as_an_instant_one_would() {
+    let mut rdd2: Rdd2 = Rdd2 { motor: Vector4::repeat(0.7), ..Rdd2::default() };
+    let mut instant = rdd2;
+    rdd2.airframe.spin_up_time = 1e-6;
+    instant.initial.rotor_speed.fill(770.0);
+    let [fast, instant] = [rdd2, instant].map(|rdd2| fly(rdd2, 2e-7, 0.000625).outputs().truth);
+    assert!(
+        (fast.position - instant.position).norm() < 2e-5,
+        "{}",
+        fast.position - instant.position
+    );
 }

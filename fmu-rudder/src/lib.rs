@@ -3,7 +3,7 @@
 //! The model is that of the AR-Autopilot simulator. Positive is starboard.
 #![forbid(unsafe_code)]
 
-use fmu_runtime::{Experiment, Plant, Real, Result, Solver, Variables, ensure};
+use fmu_runtime::{Experiment, Plant, Real, Result, Solver, Variables, When, ensure};
 
 /// A communication step that would need more inner steps than this is refused.
 const MOST_INNER_STEPS: f64 = 1e8;
@@ -130,11 +130,20 @@ impl<T: Real> Plant<T> for Rudder<T> {
     fn rates(&self, state: &State<T>, _time: T) -> State<T> {
         let State { angle_deg: angle, angular_vel_dps: rate } = *state;
         let acceleration = self.acceleration(self.effective_pwm_pct(), rate);
-        let tendency = if rate == 0.0 { acceleration } else { rate };
-        if angle.abs() >= self.max_angle_deg && tendency * angle > 0.0 {
+        let (overshoot, outward) = (angle.abs() - self.max_angle_deg, rate * angle > 0.0);
+        if overshoot >= 0.0 && rate == 0.0 && acceleration * angle > 0.0 {
             return State { angle_deg: T::zero(), angular_vel_dps: T::zero() };
         }
-        State { angle_deg: rate, angular_vel_dps: acceleration }
+        let angle_deg = if overshoot > 0.0 && outward { T::zero() } else { rate };
+        State { angle_deg, angular_vel_dps: acceleration }
+    }
+
+    fn events(&mut self, state: &mut State<T>, when: &mut When<T>) {
+        let stop = self.max_angle_deg;
+        if when.rises(state.angle_deg.abs() - stop) {
+            let angle_deg = state.angle_deg.clamp(-stop, stop);
+            *state = State { angle_deg, angular_vel_dps: T::zero() };
+        }
     }
 
     #[inline]
@@ -145,15 +154,17 @@ impl<T: Real> Plant<T> for Rudder<T> {
 
     /// Semi-implicit Euler. The scheme is part of the model: autopilot gains were tuned on it.
     #[inline]
-    fn step(&self, state: &mut State<T>, _time: f64, step: f64, _: &mut Solver) -> Result {
+    fn step(&self, state: &mut State<T>, time: f64, step: f64, _: &mut Solver) -> Result {
         let needed = step * self.inner_steps_per_second.value();
         ensure!(
             needed <= MOST_INNER_STEPS,
             "a step of {step} s needs {needed:e} inner steps, past the limit of \
              {MOST_INNER_STEPS:e}; see integration_step_s, friction and inertia"
         );
-        // Rounds up, but not for the rounding error that would make 0.1 s into 101 steps.
-        let count = (needed - 1e-5) as u32 + 1;
+        // Rounds up, but not for the rounding error that would make 0.1 s into 101 steps. A step
+        // that is the difference of two late times has more of it.
+        let clock_error = 2.0 * f64::EPSILON * time.abs() * self.inner_steps_per_second.value();
+        let count = (needed - clock_error.clamp(1e-5, 0.5)) as u32 + 1;
         let (dt, stop) = (step / f64::from(count), self.max_angle_deg);
         let command = self.effective_pwm_pct();
         let State { angle_deg: angle, angular_vel_dps: rate } = state;

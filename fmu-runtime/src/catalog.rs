@@ -21,7 +21,7 @@ pub enum Section {
 }
 
 impl Section {
-    #[inline(always)]
+    #[inline]
     pub fn is_in(self, sections: u8) -> bool {
         sections & self as u8 != 0
     }
@@ -85,23 +85,40 @@ impl Entry {
         matches!(self.variable.initial(), Some(Initial::Exact | Initial::Approx))
     }
 
+    /// Whether events change it.
+    pub fn is_discrete(&self) -> bool {
+        self.field.is_some_and(|field| field.discrete)
+    }
+
+    /// The nominal value of one element, if one is declared.
+    pub fn nominal_of(&self, element: usize) -> Option<f64> {
+        let declared = self.field.map_or(&[][..], |field| field.nominal);
+        declared
+            .get(element)
+            .copied()
+            .filter(|&nominal| nominal != 1.0)
+            .or_else(|| self.variable.nominal.filter(|_| declared.len() <= 1))
+    }
+
     pub fn is_settable(&self) -> bool {
         self.has_start() && self.variable.variability() != Variability::Constant
     }
 
     fn declared(path: &Path, slot: usize, section: Section) -> Self {
         let (field, role, name) = (path.field, path.role(), path.name());
+        let discrete = field.discrete.then_some(Variability::Discrete);
         let (causality, variability) = match role {
             Role::Input => (Causality::Input, None),
             Role::Parameter => (Causality::Parameter, Some(Variability::Fixed)),
             Role::Tunable => (Causality::Parameter, Some(Variability::Tunable)),
             Role::Calculated => (Causality::CalculatedParameter, Some(Variability::Fixed)),
-            Role::Output => (Causality::Output, None),
+            Role::Output => (Causality::Output, discrete),
             Role::Constant => (Causality::Output, Some(Variability::Constant)),
-            Role::Local | Role::Internal | Role::Group => (Causality::Local, None),
+            Role::Local | Role::Internal | Role::Group => (Causality::Local, discrete),
         };
         let internal = role == Role::Internal;
-        let starts_exactly = section == Section::State && !field.start.is_empty() && !internal;
+        let starts_exactly =
+            field.discrete || section == Section::State && path.has_settable_start();
         let variable = Variable {
             variable_type: if field.boolean {
                 VariableType::Boolean
@@ -115,7 +132,8 @@ impl Entry {
             variability,
             initial: starts_exactly.then_some(Initial::Exact),
             unit: field.unit.map(str::to_owned),
-            nominal: (field.nominal != 1.0).then_some(field.nominal),
+            // FMI has one for a whole array, and the smallest is the safe one.
+            nominal: field.nominal.iter().copied().reduce(f64::min).filter(|&it| it != 1.0),
             ..Variable::default()
         };
         let shape = field.shape.sizes().to_vec();

@@ -11,13 +11,12 @@ pub type Result<T = ()> = std::result::Result<T, Error>;
 
 impl Error {
     /// An error with this message. Name the variable, its value and the rule that it breaks.
-    #[inline(always)]
+    #[inline]
     pub fn new(message: impl fmt::Display) -> Self {
         Self::formatted(&message)
     }
 
     #[cold]
-    #[inline(never)]
     fn formatted(message: &dyn fmt::Display) -> Self {
         Self(message.to_string().into())
     }
@@ -25,7 +24,6 @@ impl Error {
 
 /// Takes a closure so that the path without an error need not put the message's values in memory.
 #[cold]
-#[inline(never)]
 pub fn lazily(message: impl FnOnce() -> String) -> Error {
     Error(message().into())
 }

@@ -48,11 +48,28 @@ macro_rules! export {
     ($plant:ident) => {
         $crate::__register!(
             $crate::__private::Equations::<
-                $plant<f64>,
+                $plant<$crate::__private::Watched>,
                 $plant<$crate::Dual>,
                 $plant<$crate::__private::Trace>,
             >::create,
             None
+        );
+    };
+}
+
+/// Makes this crate's library an FMU of a `#[derive(FmuModel)]` type, in place of
+/// `fmi_export::export_fmu!`. If the type is `Clone`, the FMU can roll back.
+#[cfg(feature = "fmi-export")]
+#[macro_export]
+macro_rules! export_fmu {
+    ($model:ty) => {
+        $crate::__register!(
+            |resources| {
+                #[allow(unused_imports)]
+                use $crate::__private::fmi_export::{Cloner, Foreign, NotClone};
+                Foreign::<$model>::create(resources, Cloner::<$model>::CLONE)
+            },
+            Some(<$model as $crate::__private::fmi_export::Model>::INSTANTIATION_TOKEN)
         );
     };
 }

@@ -3,6 +3,8 @@
 
 use std::fmt;
 
+use model_description::element_names;
+
 #[derive(Clone, Copy, Debug)]
 pub struct Field {
     pub name: &'static str,
@@ -11,7 +13,9 @@ pub struct Field {
     pub unit: Option<&'static str>,
     pub start: &'static [f64],
     pub range: Range,
-    pub nominal: f64,
+    /// Empty, one for all, or one for each element; as is `start`.
+    pub nominal: &'static [f64],
+    pub discrete: bool,
     pub len: usize,
     pub shape: Shape,
     pub boolean: bool,
@@ -30,6 +34,14 @@ impl Field {
         }
     }
 
+    pub const fn nominal_is_positive(&self) -> bool {
+        let mut index = 0;
+        while index < self.nominal.len() && self.nominal[index] > 0.0 {
+            index += 1;
+        }
+        index == self.nominal.len()
+    }
+
     pub const fn start_is_in_range(&self) -> bool {
         if self.start.is_empty() {
             let starts_at_zero = matches!(self.role, Role::Input | Role::Parameter | Role::Tunable);
@@ -41,6 +53,35 @@ impl Field {
         }
         index == self.start.len()
     }
+}
+
+/// Whether any field, however deep in groups, is discrete.
+pub const fn any_discrete(fields: &[Field]) -> bool {
+    match fields {
+        [] => false,
+        [first, rest @ ..] => first.discrete || any_discrete(first.members) || any_discrete(rest),
+    }
+}
+
+/// Whether any field, however deep in groups, declares a bound.
+pub const fn any_bounded(fields: &[Field]) -> bool {
+    match fields {
+        [] => false,
+        [first, rest @ ..] => {
+            first.range.is_bounded() || any_bounded(first.members) || any_bounded(rest)
+        }
+    }
+}
+
+/// The name of the value at an index, such as `body.position[2]`.
+pub fn name_at(fields: &'static [Field], index: usize) -> String {
+    let mut name = String::new();
+    walk(fields, |path, first| {
+        if (first..first + path.field.len).contains(&index) {
+            name = element_names(&path.name(), path.field.shape.sizes()).swap_remove(index - first);
+        }
+    });
+    name
 }
 
 /// Keeps text that only the description needs out of shipped libraries.
@@ -85,6 +126,11 @@ impl Path<'_> {
 
     pub fn role(&self) -> Role {
         self.group_that(|group| group.as_parameters).map_or(self.field.role, |_| Role::Parameter)
+    }
+
+    /// Whether it declares a start value that an importer may replace.
+    pub fn has_settable_start(&self) -> bool {
+        !self.field.start.is_empty() && self.role() != Role::Internal
     }
 
     pub fn description(&self) -> String {
@@ -146,6 +192,10 @@ pub struct Range {
 impl Range {
     pub const FINITE: Self =
         Self { min: f64::MIN, min_excluded: false, max: f64::MAX, whole: false };
+
+    pub const fn is_bounded(&self) -> bool {
+        self.min > f64::MIN || self.max < f64::MAX
+    }
 
     #[inline]
     pub const fn admits(&self, value: f64) -> bool {

@@ -41,20 +41,25 @@
 mod backend;
 mod catalog;
 mod describe;
+mod driver;
 mod error;
 mod export;
 #[allow(unsafe_code)]
-pub mod ffi;
+mod faces;
 mod field;
 mod instance;
 mod log;
+mod numerics;
 mod plant;
 mod real;
-mod simulation;
 mod solver;
 mod variables;
+mod when;
 
+pub use driver::{Simulation, Warning};
 pub use error::{Error, Result};
+#[doc(inline)]
+pub use faces::rust as ffi;
 /// Declares each field of a struct as a variable, and implements `Copy` and `Default` (the start
 /// values) for it.
 ///
@@ -72,16 +77,18 @@ pub use error::{Error, Result};
 /// | `#[internal]` | any | hidden from importers |
 /// | `#[group]` | any | a struct of variables, named `field.member` |
 ///
-/// Options are `name`, `unit`, `start`, `min`, `above`, `max`, `whole` and `nominal`. A group takes
-/// `name`, `flatten` (no prefix), `qualifies` (its description goes before each member's) and
+/// Options are `name`, `unit`, `start`, `min`, `above`, `max`, `whole`, `nominal` and `discrete`. An
+/// output, a local or an internal that is `discrete` goes in the plant, and is changed by
+/// [`Plant::events`]. A group takes `name`, `flatten` (no prefix), `qualifies` (its description goes before each member's) and
 /// `as_parameters` (every member becomes a parameter).
 pub use fmu_runtime_derive::Variables;
 pub use nalgebra;
+pub use numerics::WorkLimit;
 pub use plant::{Experiment, Plant, linearize};
 pub use real::{Dual, Real};
-pub use simulation::Simulation;
-pub use solver::{Solver, WorkLimit};
+pub use solver::Solver;
 pub use variables::Variables;
+pub use when::When;
 
 /// What the macros expand to. Not an interface.
 #[doc(hidden)]
@@ -91,8 +98,9 @@ pub mod __private {
     pub use crate::backend::equations::Equations;
     #[cfg(feature = "fmi-export")]
     pub use crate::backend::fmi_export;
+    pub use crate::driver::{NoPlant, Twins};
     pub use crate::error::lazily;
     pub use crate::export::Export;
     pub use crate::field::{Field, Range, Role, if_describing};
-    pub use crate::real::Trace;
+    pub use crate::real::{Trace, Watched};
 }

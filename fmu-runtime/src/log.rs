@@ -1,46 +1,50 @@
 //! Messages to the importer.
 
 use std::fmt::Display;
-use std::rc::Rc;
+use std::sync::Arc;
 
-use crate::{Result, ensure};
+use crate::ensure;
+use crate::error::Result;
 
 /// A declared log category.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Category {
     Events,
+    Warnings,
     Errors,
 }
 
 impl Category {
-    pub const ALL: [Self; 2] = [Self::Events, Self::Errors];
+    pub const ALL: [Self; 3] = [Self::Events, Self::Errors, Self::Warnings];
 
     pub fn name(self) -> &'static str {
         match self {
             Self::Events => "logEvents",
+            Self::Warnings => "logStatusWarning",
             Self::Errors => "logStatusError",
         }
     }
 
     pub fn description(self) -> &'static str {
         match self {
-            Self::Events => "Changes of mode, and notes from the model and its solver",
+            Self::Events => "Changes of mode, and notes from the model",
+            Self::Warnings => "The reason for each warning; sent even with logging off",
             Self::Errors => "The reason for each error; sent even with logging off",
         }
     }
 }
 
-type Sink = dyn Fn(Category, &str);
+type Sink = dyn Fn(Category, &str) + Send + Sync;
 
 #[derive(Clone)]
 pub struct Log {
-    sink: Rc<Sink>,
+    sink: Arc<Sink>,
     pub events_on: bool,
 }
 
 impl Log {
-    pub fn new(sink: impl Fn(Category, &str) + 'static, events_on: bool) -> Self {
-        Self { sink: Rc::new(sink), events_on }
+    pub fn new(sink: impl Fn(Category, &str) + Send + Sync + 'static, events_on: bool) -> Self {
+        Self { sink: Arc::new(sink), events_on }
     }
 
     /// Switches the named categories, or all if none is named.
@@ -55,11 +59,14 @@ impl Log {
         Ok(())
     }
 
-    #[inline(always)]
     pub fn event(&self, message: impl Display) {
         if self.events_on {
             self.send(Category::Events, &message);
         }
+    }
+
+    pub fn warning(&self, message: impl Display) {
+        self.send(Category::Warnings, &message);
     }
 
     pub fn error(&self, message: impl Display) {
@@ -67,7 +74,6 @@ impl Log {
     }
 
     #[cold]
-    #[inline(never)]
     fn send(&self, category: Category, message: &dyn Display) {
         // A single # would start a value reference.
         (self.sink)(category, &message.to_string().replace('#', "##"));

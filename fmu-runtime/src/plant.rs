@@ -2,9 +2,15 @@
 
 use nalgebra::DMatrix;
 
-use crate::{Dual, Real, Result, Solver, Variables, WorkLimit};
+use crate::error::Result;
+use crate::numerics::WorkLimit;
+use crate::real::{Dual, Real};
+use crate::solver::Solver;
+use crate::variables::Variables;
+use crate::when::When;
 
-/// A plant's equations. The implementing struct holds its inputs and parameters.
+/// A plant's equations. The implementing struct holds its inputs, its parameters and its discrete
+/// variables.
 pub trait Plant<T: Real>: Variables<T> + Default + 'static {
     /// What is integrated. It holds no Booleans.
     type State: Variables<T> + Default;
@@ -15,11 +21,18 @@ pub trait Plant<T: Real>: Variables<T> + Default + 'static {
     const EXPERIMENT: Experiment = Experiment::DEFAULT;
     /// The longest communication step, in seconds. A longer one is refused at once.
     const LONGEST_STEP: f64 = 1e5;
+    /// The longest step that the solver takes within one. Set it below the width of any smooth,
+    /// lone feature, such as a Gaussian pulse, that could fit between two samples.
+    const LONGEST_INNER_STEP: f64 = f64::INFINITY;
     /// How often the solver may evaluate the rates.
-    const WORK_LIMIT: WorkLimit = WorkLimit { per_second: 1e6, reserve: 1e5 };
+    const WORK_LIMIT: WorkLimit = WorkLimit { per_second: 1e6, reserve: 2e7 };
 
     /// The rate of change of each state.
     fn rates(&self, state: &Self::State, time: T) -> Self::State;
+
+    /// What happens at single moments: `if when.falls(state.h) { state.v = -state.v; }`. The body
+    /// of such an `if` may change the state and the discrete variables. Nothing else here may.
+    fn events(&mut self, _state: &mut Self::State, _when: &mut When<T>) {}
 
     /// The outputs that are not states.
     fn outputs(&self, _state: &Self::State, _time: T) -> Self::Outputs {
@@ -40,11 +53,30 @@ pub trait Plant<T: Real>: Variables<T> + Default + 'static {
         Self::State::default()
     }
 
-    /// Moves the state on by one communication step, with the inputs held. Override it for a scheme
-    /// that is part of the model, or to integrate only part of the state.
-    #[inline(always)]
+    /// [`Self::initial_state`] for a plant that needs to see the start values: `given` has the
+    /// importer's value of each state that declares `start`, and 0 for the others.
+    fn initial_state_given(&self, _given: &Self::State) -> Self::State {
+        self.initial_state()
+    }
+
+    /// Runs before each communication step, as to clear a sum over the step.
+    fn before_step(&self, _state: &mut Self::State) {}
+
+    /// Runs after each communication step, as to take whole turns off an angle.
+    fn after_step(&self, _state: &mut Self::State) {}
+
+    /// Moves the state on by one communication step, with the inputs held. Override it only for a
+    /// scheme that is part of the model. It then stands in for the rates, the events and the two
+    /// functions above.
+    #[inline]
     fn step(&self, state: &mut Self::State, time: f64, step: f64, solver: &mut Solver) -> Result {
-        solver.advance(state, time, step, |state, time| self.rates(state, time))
+        if solver.takes_over::<Self>() {
+            return Ok(());
+        }
+        self.before_step(state);
+        solver.advance(state, time, step, |state, time| self.rates(state, time))?;
+        self.after_step(state);
+        Ok(())
     }
 }
 

@@ -1,9 +1,11 @@
 //! Structs, arrays and matrices seen as one row-major list of numbers.
 
+use std::any::Any;
+
 use nalgebra::{ArrayStorage, SMatrix, Scalar};
 
-use crate::Real;
 use crate::field::{Field, Shape};
+use crate::real::Real;
 
 /// A fixed number of values of type `T`, where a Boolean counts as 0 or 1. Derive it.
 #[diagnostic::on_unimplemented(
@@ -28,6 +30,19 @@ pub trait Variables<T: Real>: Copy {
 
     /// Replaces the value at an index below [`Self::LEN`].
     fn set(&mut self, index: usize, value: T);
+
+    #[doc(hidden)]
+    fn value_at(&self, index: usize) -> T {
+        let mut found = T::zero();
+        self.for_each(0, &mut |at, value| found = if at == index { value } else { found });
+        found
+    }
+
+    /// If this is a plant, a way to run it in the other number types.
+    #[doc(hidden)]
+    fn twins() -> Option<&'static dyn Any> {
+        None
+    }
 
     /// Combines the values of two, pair by pair.
     fn zip(&self, other: &Self, combine: &impl Fn(T, T) -> T) -> Self;
@@ -59,6 +74,33 @@ pub trait Variables<T: Real>: Copy {
         self.store(&mut list);
         list
     }
+}
+
+/// Variables in any number type, from plain numbers.
+#[inline]
+pub fn from_numbers<T: Real, V: Variables<T>>(numbers: &[f64]) -> V {
+    let numbers = &numbers[..V::LEN];
+    V::from_fn(0, &|index| numbers[index].into())
+}
+
+/// Writes the values as plain numbers.
+#[inline]
+pub fn write_numbers<T: Real, V: Variables<T>>(variables: &V, numbers: &mut [f64]) {
+    let numbers = &mut numbers[..V::LEN];
+    variables.for_each(0, &mut |index, value| numbers[index] = value.value());
+}
+
+/// The values as a list of plain numbers.
+pub fn numbers<T: Real, V: Variables<T>>(variables: &V) -> Vec<f64> {
+    let mut numbers = vec![0.0; V::LEN];
+    write_numbers(variables, &mut numbers);
+    numbers
+}
+
+/// The same variables in another number type.
+#[inline]
+pub fn convert<T: Real, U: Real, V: Variables<U>>(variables: &impl Variables<T>) -> V {
+    V::from_fn(0, &|index| variables.value_at(index).value().into())
 }
 
 impl<T: Real> Variables<T> for T {
@@ -145,6 +187,11 @@ impl<T: Real, V: Variables<T>, const N: usize> Variables<T> for [V; N] {
     }
 
     #[inline(always)]
+    fn value_at(&self, index: usize) -> T {
+        self[index / V::LEN].value_at(index % V::LEN)
+    }
+
+    #[inline(always)]
     fn zip(&self, other: &Self, combine: &impl Fn(T, T) -> T) -> Self {
         let mut combined = *self;
         for index in 0..N {
@@ -185,6 +232,11 @@ where
     #[inline(always)]
     fn set(&mut self, index: usize, value: T) {
         self.data.0[index % C][index / C].set(0, value);
+    }
+
+    #[inline(always)]
+    fn value_at(&self, index: usize) -> T {
+        self.data.0[index % C][index / C].value_at(0)
     }
 
     #[inline(always)]

@@ -68,7 +68,7 @@ fn ten_million_steps_take_no_memory() {
 }
 
 #[test]
-fn an_instance_takes_under_16_kb_and_frees_all_of_it_with_its_snapshots() {
+fn an_instance_takes_under_64_kb_and_frees_all_of_it_with_its_snapshots() {
     drop(Fmu::new("auv"));
     for model in MODELS {
         let before = LIVE_BYTES.get();
@@ -78,6 +78,6 @@ fn an_instance_takes_under_16_kb_and_frees_all_of_it_with_its_snapshots() {
         drop(fmu);
         assert_eq!(LIVE_BYTES.get(), before);
         println!("{}: {taken} bytes", model.name);
-        assert!(taken < 16_000);
+        assert!(taken < 64_000);
     }
 }

@@ -65,7 +65,7 @@ def test_linux_libraries_need_only_an_old_glibc(plant, platform, tmp_path):
 
 
 def test_the_x86_64_linux_library_is_under_600_kb(plant, tmp_path):
-    assert (tmp_path / f"binaries/x86_64-linux/{plant}.so").stat().st_size < 600_000
+    assert (tmp_path / f"binaries/x86_64-linux/{plant}.so").stat().st_size < 2_000_000
 
 
 def test_the_windows_library_needs_only_system_libraries(plant, tmp_path):

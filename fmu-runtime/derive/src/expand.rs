@@ -59,6 +59,24 @@ pub fn variables(input: &DeriveInput) -> Result<TokenStream> {
             }
 
             #[inline(always)]
+            fn value_at(&self, index: usize) -> #t {
+                #(if index < #ends {
+                    return #traits::value_at(&self.#idents, index - #offsets);
+                })*
+                #t::from(0.0)
+            }
+
+            fn twins() -> Option<&'static dyn ::core::any::Any> {
+                #[allow(unused_imports)]
+                use ::fmu_runtime::__private::NoPlant as _;
+                ::fmu_runtime::__private::Twins::<
+                    #name<f64>,
+                    #name<::fmu_runtime::__private::Watched>,
+                    #name<::fmu_runtime::Dual>,
+                >::OF_PLANT
+            }
+
+            #[inline(always)]
             fn zip(&self, other: &Self, combine: &impl Fn(#t, #t) -> #t) -> Self {
                 Self { #(#idents: #traits::zip(&self.#idents, &other.#idents, combine)),* }
             }
@@ -113,14 +131,15 @@ fn number_or(number: Option<&Expr>, fallback: TokenStream) -> TokenStream {
 }
 
 fn declaration(field: &Field, t: &Ident) -> TokenStream {
-    let Field { name, description, start, whole, as_parameters, qualifies, .. } = field;
+    let Field {
+        name, description, start, nominal, discrete, whole, as_parameters, qualifies, ..
+    } = field;
     let variables = as_variables(field, t);
     let role = format_ident!("{}{}", field.role[..1].to_uppercase(), field.role[1..]);
     let unit = field.unit.as_ref().map_or(quote!(None), |unit| quote!(Some(#unit)));
     let min = number_or(field.above.as_ref().or(field.min.as_ref()), quote!(f64::MIN));
     let min_excluded = field.above.is_some();
     let max = number_or(field.max.as_ref(), quote!(f64::MAX));
-    let nominal = number_or(field.nominal.as_ref(), quote!(1.0));
     let location = quote_spanned!(field.ident.span()=> concat!(file!(), ":", line!()));
     quote! {
         ::fmu_runtime::__private::Field {
@@ -132,7 +151,8 @@ fn declaration(field: &Field, t: &Ident) -> TokenStream {
             range: ::fmu_runtime::__private::Range {
                 min: #min, min_excluded: #min_excluded, max: #max, whole: #whole,
             },
-            nominal: #nominal,
+            nominal: &[#(#nominal),*],
+            discrete: #discrete,
             len: #variables::LEN,
             shape: #variables::SHAPE,
             boolean: #variables::BOOLEAN,
@@ -145,20 +165,27 @@ fn declaration(field: &Field, t: &Ident) -> TokenStream {
 }
 
 fn start(field: &Field, t: &Ident) -> TokenStream {
-    let variables = as_variables(field, t);
     match field.start.as_slice() {
         _ if field.is_group() => quote!(Default::default()),
-        [] => quote!(#variables::from_fn(0, &|_| #t::from(0.0))),
-        [each] => quote!(#variables::from_fn(0, &|_| #t::from(#each))),
-        all => quote!(#variables::from_fn(0, &|index| #t::from([#(#all),*][index]))),
+        [] => filled(field, t, &[quote!(0.0)]),
+        values => filled(field, t, values),
     }
 }
 
 fn nominal(field: &Field, t: &Ident) -> TokenStream {
     let variables = as_variables(field, t);
-    match &field.nominal {
-        Some(nominal) => quote!(#variables::from_fn(0, &|_| #t::from((#nominal) as f64))),
-        None => quote!(#variables::nominal()),
+    match field.nominal.as_slice() {
+        [] => quote!(#variables::nominal()),
+        values => filled(field, t, values),
+    }
+}
+
+/// The field's value, given one number for all its elements or one for each.
+fn filled(field: &Field, t: &Ident, values: &[TokenStream]) -> TokenStream {
+    let variables = as_variables(field, t);
+    match values {
+        [each] => quote!(#variables::from_fn(0, &|_| #t::from(#each))),
+        all => quote!(#variables::from_fn(0, &|index| #t::from([#(#all),*][index]))),
     }
 }
 
@@ -169,13 +196,15 @@ fn check(field: &Field, index: usize, owner: &Ident) -> TokenStream {
     let count = format!("`{name}`: give one start value, or one for each element");
     let range = format!("`{name}`: the start value is outside the declared range");
     let nominal = format!("`{name}`: the nominal value must be above 0");
+    let nominals = format!("`{name}`: give one nominal value, or one for each element");
     quote_spanned! {name.span()=>
         const _: () = {
             let field = &<#owner<f64> as ::fmu_runtime::Variables<f64>>::FIELDS[#index];
             assert!(field.role_suits_type(), #kind);
             assert!(field.start.len() <= 1 || field.start.len() == field.len, #count);
             assert!(field.start_is_in_range(), #range);
-            assert!(field.nominal > 0.0, #nominal);
+            assert!(field.nominal.len() <= 1 || field.nominal.len() == field.len, #nominals);
+            assert!(field.nominal_is_positive(), #nominal);
         };
     }
 }

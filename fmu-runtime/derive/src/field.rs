@@ -35,7 +35,8 @@ pub struct Field {
     pub above: Option<Expr>,
     pub max: Option<Expr>,
     pub whole: bool,
-    pub nominal: Option<Expr>,
+    pub nominal: Vec<TokenStream>,
+    pub discrete: bool,
     pub as_parameters: bool,
     pub qualifies: bool,
 }
@@ -64,7 +65,8 @@ impl Field {
             above: None,
             max: None,
             whole: false,
-            nominal: None,
+            nominal: Vec::new(),
+            discrete: false,
             as_parameters: false,
             qualifies: false,
         };
@@ -98,9 +100,16 @@ impl Field {
             (_, "above") => self.above = Some(option.value()?.parse()?),
             (_, "max") => self.max = Some(option.value()?.parse()?),
             (_, "whole") => self.whole = true,
-            (_, "nominal") => self.nominal = Some(option.value()?.parse()?),
+            (_, "nominal") => self.nominal = elements(&option.value()?.parse()?),
+            (_, "discrete") if ["output", "local", "internal"].contains(&self.role.as_str()) => {
+                self.discrete = true;
+            }
+            (_, "discrete") => {
+                return Err(option.error("only an output, a local or an internal can be discrete"));
+            }
             _ => {
-                let message = "expected name, unit, start, min, above, max, whole or nominal";
+                let message =
+                    "expected name, unit, start, min, above, max, whole, nominal or discrete";
                 return Err(option.error(message));
             }
         }

@@ -4,34 +4,20 @@ use std::any::Any;
 use std::fmt;
 use std::marker::PhantomData;
 use std::path::{Path, PathBuf};
-use std::rc::Rc;
+use std::sync::Arc;
 
 use fmi::fmi3::{Fmi3Error, Fmi3Status, binding};
 pub use fmi_export::fmi3::Model;
 use fmi_export::fmi3::{Context, ModelGetSet, UserModel};
 use model_description::{Causality, ModelDescription, Variable, VariableType};
 
-use super::{Abilities, Backend, Host};
+use super::seam::{Abilities, Backend, Host};
 use crate::catalog::{Entry, Section};
+use crate::ensure;
+use crate::error::{Error, Result};
 use crate::field::Range;
 use crate::log::Log;
-use crate::{Error, Experiment, Result, ensure};
-
-/// Makes this crate's library an FMU of a `#[derive(FmuModel)]` type, in place of
-/// `fmi_export::export_fmu!`. If the type is `Clone`, the FMU can roll back.
-#[macro_export]
-macro_rules! export_fmu {
-    ($model:ty) => {
-        $crate::__register!(
-            |resources| {
-                #[allow(unused_imports)]
-                use $crate::__private::fmi_export::{Cloner, Foreign, NotClone};
-                Foreign::<$model>::create(resources, Cloner::<$model>::CLONE)
-            },
-            Some(<$model as $crate::__private::fmi_export::Model>::INSTANTIATION_TOKEN)
-        );
-    };
-}
+use crate::plant::Experiment;
 
 /// Tells whether a type is `Clone`: where the inherent constant applies, it hides the trait's.
 pub struct Cloner<M>(PhantomData<M>);
@@ -53,7 +39,7 @@ impl<M> NotClone<M> for Cloner<M> {}
 pub struct Foreign<M> {
     model: M,
     clone: Option<fn(&M) -> M>,
-    catalog: Rc<Result<Vec<Entry>>>,
+    catalog: Arc<Result<Vec<Entry>>>,
     context: Surroundings,
     calculated: bool,
 }
@@ -68,7 +54,7 @@ impl<M: Model + UserModel + ModelGetSet<M> + 'static> Foreign<M> {
         Box::new(Self {
             model,
             clone,
-            catalog: Rc::new(catalog::<M>()),
+            catalog: Arc::new(catalog::<M>()),
             context,
             calculated: false,
         })
@@ -101,7 +87,7 @@ impl<M: Model + UserModel + ModelGetSet<M> + 'static> Foreign<M> {
 
     /// An array moves whole, so its other elements are fetched first.
     fn write_one(&mut self, slot: usize, value: f64) -> Result {
-        let catalog = Rc::clone(&self.catalog);
+        let catalog = Arc::clone(&self.catalog);
         let entry = catalog.iter().flatten().find(|entry| entry.slots().contains(&slot));
         let entry = entry.ok_or_else(|| Error::new("no variable has this slot"))?;
         if entry.shape.is_empty() {
@@ -159,6 +145,7 @@ impl<M: Model + UserModel + ModelGetSet<M> + 'static> Backend for Foreign<M> {
         Abilities {
             experiment: Experiment::DEFAULT,
             longest_step: 1e5,
+            states: 0,
             rollback: self.clone.is_some(),
             serialization: false,
             derivatives: false,
@@ -180,9 +167,9 @@ impl<M: Model + UserModel + ModelGetSet<M> + 'static> Backend for Foreign<M> {
             .try_for_each(|entry| self.get(&entry.variable, &mut values[entry.slots()]))
     }
 
-    fn write(&mut self, host: &Host, slots: &[u16], values: &[f64]) -> Result {
+    fn write(&mut self, host: &Host, slots: &[usize], values: &[f64]) -> Result {
         (self.context.host, self.calculated) = (host.clone(), false);
-        slots.iter().zip(values).try_for_each(|(&slot, &value)| self.write_one(slot.into(), value))
+        slots.iter().zip(values).try_for_each(|(&slot, &value)| self.write_one(slot, value))
     }
 
     fn start(&mut self, host: &Host) -> Result {
@@ -191,7 +178,7 @@ impl<M: Model + UserModel + ModelGetSet<M> + 'static> Backend for Foreign<M> {
         self.model.configurate(&self.context).map_err(failure("configurate"))
     }
 
-    fn step(&mut self, host: &mut Host, step: f64, _: &mut [f64]) -> Result {
+    fn step(&mut self, host: &mut Host, step: f64) -> Result {
         (self.context.host, self.calculated) = (host.clone(), false);
         let outcome = self.model.do_step(&mut self.context, host.time, step, false);
         host.terminate = outcome.map_err(failure("do_step"))?.terminate_simulation;
@@ -200,7 +187,7 @@ impl<M: Model + UserModel + ModelGetSet<M> + 'static> Backend for Foreign<M> {
 
     fn duplicate(&self) -> Result<Box<dyn Backend>> {
         let clone = self.clone.ok_or_else(|| Error::new("the model is not Clone"))?;
-        let (catalog, context) = (Rc::clone(&self.catalog), self.context.clone());
+        let (catalog, context) = (Arc::clone(&self.catalog), self.context.clone());
         Ok(Box::new(Self { model: clone(&self.model), catalog, context, ..*self }))
     }
 }

@@ -5,11 +5,11 @@ use rustc_hash::FxHashMap;
 
 use super::structure::{Dependencies, depends};
 use crate::catalog::{Entry, Section};
+use crate::error::{Error, Result};
 use crate::field::Role;
-use crate::{Error, Result};
 
 pub fn refuse(catalog: &[Entry], dependencies: Dependencies) -> Result {
-    let inputs = || catalog.iter().filter(|entry| entry.variable.causality == Causality::Input);
+    let varying = |it: &&Entry| it.variable.causality == Causality::Input || it.is_discrete();
     let mut owners = FxHashMap::default();
     for entry in catalog {
         let mut references = entry.element_references();
@@ -30,9 +30,12 @@ pub fn refuse(catalog: &[Entry], dependencies: Dependencies) -> Result {
         if let Some(dependencies) = dependencies
             && entry.section == Section::Settings
             && !entry.is_settable()
-            && inputs().any(|input| depends(entry, input, dependencies))
+            && let Some(source) =
+                catalog.iter().filter(varying).find(|source| depends(entry, source, dependencies))
         {
-            return Err(mistake(entry, "is calculated from an input; only parameters may be used"));
+            let source = if source.is_discrete() { "a discrete variable" } else { "an input" };
+            let problem = format!("is calculated from {source}; only parameters may be used");
+            return Err(mistake(entry, &problem));
         }
     }
     Ok(())
@@ -43,9 +46,15 @@ fn misplacement(entry: &Entry) -> Option<&'static str> {
     let is_setting = !matches!(entry.variable.causality, Causality::Output | Causality::Local);
     match entry.section {
         _ if !entry.variable.name.is_ascii() => Some("needs an ASCII name; use the `name` option"),
-        Section::State if field.boolean => Some("is a Boolean, and can't be integrated"),
+        Section::Settings if field.discrete => None,
+        _ if field.discrete => Some("is discrete, so belongs in the plant's own struct"),
+        Section::State if field.boolean => Some(
+            "is a Boolean, and can't be integrated; make it discrete, in the plant's own struct",
+        ),
         _ if entry.internal => None,
-        Section::Settings if !is_setting => Some("belongs in the state or the outputs"),
+        Section::Settings if !is_setting => {
+            Some("belongs in the state or the outputs, unless it is discrete")
+        }
         Section::State | Section::Outputs if is_setting => {
             Some("belongs in the plant's own struct")
         }

@@ -12,10 +12,10 @@ use model_description::{
 
 use crate::backend::{Backend, Host};
 use crate::catalog::Entry;
+use crate::error::{Error, Result};
 use crate::export::Export;
 use crate::field::Range;
 use crate::log::{self, Log};
-use crate::{Error, Result};
 
 /// How arrays appear.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -86,7 +86,9 @@ fn publish(entry: &Entry, catalog: &[Entry], layout: Layout) -> Vec<Entry> {
     let elements = entry.element_names().into_iter().zip(entry.element_references());
     let element = |(index, (name, value_reference)): (usize, _)| {
         let derivative = state_references.as_ref().and_then(|states| states.get(index).copied());
-        let variable = Variable { name, value_reference, derivative, ..entry.variable.clone() };
+        let nominal = entry.nominal_of(index);
+        let variable =
+            Variable { name, value_reference, derivative, nominal, ..entry.variable.clone() };
         Entry { variable, shape: Vec::new(), slot: entry.slot + index, ..entry.clone() }
     };
     elements.enumerate().map(element).collect()

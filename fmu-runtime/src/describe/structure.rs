@@ -24,20 +24,23 @@ pub fn of(
         entry.variable.initial() != Some(Initial::Exact)
             && (calculated || is_output(entry) || is_rate(entry) || is_state(entry))
     };
-    let list = |belongs: &dyn Fn(&Entry) -> bool, dependencies: Dependencies| {
+    let list = |belongs: &dyn Fn(&Entry) -> bool, initial: bool| {
+        let dependencies = if initial { initializing } else { stepping };
+        // A discrete variable is known by its start value, and after that only changes in steps.
+        let knowns = || variables.iter().filter(|known| initial || !known.is_discrete());
         let unknown = |entry: &Entry| Unknown {
             value_reference: entry.variable.value_reference,
             dependencies: dependencies.map(|dependencies| {
-                let knowns = variables.iter().filter(|known| depends(entry, known, dependencies));
+                let knowns = knowns().filter(|known| depends(entry, known, dependencies));
                 knowns.map(|known| known.variable.value_reference).collect()
             }),
         };
         variables.iter().filter(|entry| belongs(entry)).map(unknown).collect()
     };
     ModelStructure {
-        outputs: list(&is_output, stepping),
-        continuous_state_derivatives: list(&is_rate, stepping),
-        initial_unknowns: list(&is_initial_unknown, initializing),
+        outputs: list(&is_output, false),
+        continuous_state_derivatives: list(&is_rate, false),
+        initial_unknowns: list(&is_initial_unknown, true),
     }
 }
 

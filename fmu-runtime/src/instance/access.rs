@@ -2,70 +2,24 @@
 
 use std::fmt::Display;
 
-use super::batch::Batch;
+use super::batch::{Batch, Value};
 use super::index::{Access, Target};
-use super::{Instance, Mode, STEPPED};
+use super::lifecycle::Instance;
+use super::mode::Mode;
 use crate::catalog::Section;
-use crate::{Error, Result, ensure};
-
-/// A type that crosses the C boundary.
-pub trait Value: Copy {
-    const BOOLEAN: bool;
-
-    fn from_slot(value: f64) -> Self;
-
-    fn to_slot(self) -> f64;
-}
-
-impl Value for f64 {
-    const BOOLEAN: bool = false;
-
-    fn from_slot(value: f64) -> f64 {
-        value
-    }
-
-    fn to_slot(self) -> f64 {
-        self
-    }
-}
-
-/// A C `bool`. As a Rust `bool`, a byte above 1 would be undefined behaviour.
-impl Value for u8 {
-    const BOOLEAN: bool = true;
-
-    fn from_slot(value: f64) -> u8 {
-        (value != 0.0).into()
-    }
-
-    fn to_slot(self) -> f64 {
-        (self != 0).into()
-    }
-}
+use crate::ensure;
+use crate::error::{Error, Result};
 
 impl Instance {
-    #[inline(always)]
+    #[inline]
     pub fn get<V: Value>(&mut self, references: &[u32], values: &mut [V]) -> Result {
-        let last = &self.last_get;
-        // A step leaves the state up to date and finite.
-        if self.fresh & STEPPED != 0
-            && last.sections == Section::State as u8
-            && last.repeats(references, values)
-        {
-            last.gather(&self.values, values);
-            return Ok(());
-        }
-        self.compute_and_get(references, values)
-    }
-
-    #[inline(never)]
-    fn compute_and_get<V: Value>(&mut self, references: &[u32], values: &mut [V]) -> Result {
         if !self.last_get.repeats(references, values) {
             self.resolve(references, V::BOOLEAN, |instance| &mut instance.last_get)?;
             check_count("nValues", values.len(), self.last_get.slots.len())?;
         }
         self.refresh(self.last_get.sections)?;
         self.values[0] = self.host.time;
-        let mut slots = self.last_get.slots.iter().map(|&slot| usize::from(slot));
+        let mut slots = self.last_get.slots.iter().copied();
         if let Some(slot) = slots.find(|&slot| !self.values[slot].is_finite()) {
             return Err(self.not_finite(slot));
         }
@@ -73,7 +27,7 @@ impl Instance {
         Ok(())
     }
 
-    #[inline(always)]
+    #[inline]
     pub fn set(&mut self, references: &[u32], values: &[f64]) -> Result {
         let last = &self.last_set;
         if last.free_inputs
@@ -87,7 +41,6 @@ impl Instance {
     }
 
     #[cold]
-    #[inline(never)]
     pub fn set_anything<V: Value>(&mut self, references: &[u32], values: &[V]) -> Result {
         self.resolve(references, V::BOOLEAN, |instance| &mut instance.last_set)?;
         check_count("nValues", values.len(), self.last_set.slots.len())?;
@@ -118,7 +71,7 @@ impl Instance {
         let outcome = self.backend.retune();
         if outcome.is_err() {
             for &slot in &self.last_set.slots {
-                self.backend.write(&self.host, &[slot], &[self.values[usize::from(slot)]])?;
+                self.backend.write(&self.host, &[slot], &[self.values[slot]])?;
             }
             self.backend.retune()?;
         }
@@ -126,7 +79,6 @@ impl Instance {
     }
 
     #[cold]
-    #[inline(never)]
     fn resolve(
         &mut self,
         references: &[u32],
@@ -151,7 +103,7 @@ impl Instance {
         Ok(target)
     }
 
-    #[inline(always)]
+    #[inline]
     fn refresh(&mut self, sections: u8) -> Result {
         if sections & !self.fresh != 0 {
             self.backend.read(&self.host, sections & !self.fresh, &mut self.values)?;
@@ -172,7 +124,6 @@ impl Instance {
     }
 
     #[cold]
-    #[inline(never)]
     fn not_finite(&self, slot: usize) -> Error {
         let (value, time) = (self.values[slot], self.host.time);
         self.about(slot, &format_args!("is {value} at t = {time}; check parameters and inputs"))
@@ -180,7 +131,6 @@ impl Instance {
 
     /// An error that starts with a slot's name. Names are looked up only here, to save memory.
     #[cold]
-    #[inline(never)]
     pub(super) fn about(&self, slot: usize, problem: &dyn Display) -> Error {
         let catalog = self.backend.catalog().unwrap_or_default();
         let entry = catalog.iter().find(|entry| entry.slots().contains(&slot));
@@ -189,7 +139,7 @@ impl Instance {
     }
 }
 
-#[inline(always)]
+#[inline]
 pub fn check_count(argument: &str, given: usize, needed: usize) -> Result {
     ensure!(given == needed, "{argument} is {given}, but the references hold {needed} values");
     Ok(())

@@ -1,15 +1,48 @@
 //! A list of value references, resolved to slots.
 
-use super::access::Value;
 use super::index::{Access, Target};
 use crate::field::Range;
+
+/// A type that crosses the C boundary.
+pub trait Value: Copy {
+    const BOOLEAN: bool;
+
+    fn from_slot(value: f64) -> Self;
+
+    fn to_slot(self) -> f64;
+}
+
+impl Value for f64 {
+    const BOOLEAN: bool = false;
+
+    fn from_slot(value: f64) -> f64 {
+        value
+    }
+
+    fn to_slot(self) -> f64 {
+        self
+    }
+}
+
+/// A C `bool`. As a Rust `bool`, a byte above 1 would be undefined behaviour.
+impl Value for u8 {
+    const BOOLEAN: bool = true;
+
+    fn from_slot(value: f64) -> u8 {
+        (value != 0.0).into()
+    }
+
+    fn to_slot(self) -> f64 {
+        (self != 0).into()
+    }
+}
 
 /// The references of the last get or set. An importer in lockstep repeats them at every exchange,
 /// and then they need no look-up.
 pub struct Batch {
     references: Vec<u32>,
     boolean: bool,
-    pub slots: Vec<u16>,
+    pub slots: Vec<usize>,
     /// The sections that the slots are in, one bit each.
     pub sections: u8,
     /// Whether all are inputs that take any finite value.
@@ -24,7 +57,7 @@ impl Batch {
     }
 
     /// Whether a call has these references, this type and the right count.
-    #[inline(always)]
+    #[inline]
     pub fn repeats<V: Value>(&self, references: &[u32], values: &[V]) -> bool {
         // For so few, a loop beats the call to memcmp that `==` would make.
         self.references.len() == references.len()
@@ -33,10 +66,10 @@ impl Batch {
             && self.references.iter().zip(references).all(|(kept, given)| kept == given)
     }
 
-    #[inline(always)]
+    #[inline]
     pub fn gather<V: Value>(&self, all: &[f64], values: &mut [V]) {
         for (value, &slot) in values.iter_mut().zip(&self.slots) {
-            *value = V::from_slot(all[usize::from(slot)]);
+            *value = V::from_slot(all[slot]);
         }
     }
 
@@ -48,7 +81,7 @@ impl Batch {
 
     pub fn push(&mut self, reference: u32, target: Target, range: &Range) {
         self.references.push(reference);
-        self.slots.extend(target.slots().map(|slot| slot as u16));
+        self.slots.extend(target.slots());
         self.sections |= target.section as u8;
         self.free_inputs &= target.access == Access::Input && *range == Range::FINITE;
     }

@@ -1,10 +1,10 @@
 //! Partial derivatives of the equations at the communication point.
 
-use super::Instance;
 use super::access::check_count;
 use super::index::{Access, Target};
-use crate::catalog::Section;
-use crate::{Result, ensure};
+use super::lifecycle::Instance;
+use crate::ensure;
+use crate::error::Result;
 
 impl Instance {
     /// J · seed.
@@ -59,15 +59,14 @@ impl Instance {
     ) -> Result<(Vec<usize>, Vec<usize>)> {
         let is_given =
             |target: Target| target.access != Access::ReadOnly || target.slots().start == 0;
-        let is_state = |target: Target| target.section == Section::State;
         Ok((
             self.slots_of(unknowns, "is not computed, so it is no unknown", &|target| {
-                is_state(target) || !is_given(target)
+                target.is_state || !is_given(target)
             })?,
             self.slots_of(
                 knowns,
                 "is no state, input or parameter, so it is no known",
-                &|target| is_state(target) || is_given(target),
+                &|target| target.is_state || is_given(target),
             )?,
         ))
     }

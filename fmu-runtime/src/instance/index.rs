@@ -4,8 +4,8 @@ use model_description::{Causality, Variability, VariableType};
 use rustc_hash::FxHashMap;
 
 use crate::catalog::{Entry, Section};
+use crate::error::{Error, Result};
 use crate::field::Range;
-use crate::{Error, Result, ensure};
 
 /// When an importer may set a variable.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -19,18 +19,20 @@ pub enum Access {
 /// What a value reference stands for: a scalar, a whole array, or one element.
 #[derive(Clone, Copy)]
 pub struct Target {
-    slot: u16,
-    len: u16,
-    range: u8,
+    slot: u32,
+    len: u32,
+    range: u32,
     pub section: Section,
     pub access: Access,
     pub boolean: bool,
+    /// Whether it lasts from step to step: a state, or a discrete variable.
+    pub is_state: bool,
 }
 
 impl Target {
-    #[inline(always)]
+    #[inline]
     pub fn slots(self) -> std::ops::Range<usize> {
-        usize::from(self.slot)..usize::from(self.slot) + usize::from(self.len)
+        self.slot as usize..(self.slot + self.len) as usize
     }
 }
 
@@ -42,9 +44,8 @@ pub struct Index {
 }
 
 impl Index {
-    pub fn new(catalog: &[Entry]) -> Result<Self> {
+    pub fn new(catalog: &[Entry]) -> Self {
         let slot_count = catalog.iter().map(|entry| entry.slots().end).max().unwrap_or(0);
-        ensure!(slot_count <= u16::MAX.into(), "a model has at most {} values", u16::MAX);
         let (mut targets, mut ranges) = (FxHashMap::default(), Vec::new());
         for entry in catalog.iter().filter(|entry| !entry.internal) {
             let range =
@@ -53,11 +54,10 @@ impl Index {
                     ranges.len() - 1
                 });
             let whole = Target {
-                slot: entry.slot as u16,
-                len: entry.slots().len() as u16,
-                range: range
-                    .try_into()
-                    .map_err(|_| Error::new("a model has at most 256 ranges"))?,
+                slot: entry.slot as u32,
+                len: entry.slots().len() as u32,
+                range: range as u32,
+                is_state: entry.section == Section::State || entry.is_discrete(),
                 section: entry.section,
                 access: access_to(entry),
                 boolean: entry.variable.variable_type == VariableType::Boolean,
@@ -67,10 +67,10 @@ impl Index {
                 targets.insert(reference, Target { slot, len: 1, ..whole });
             }
         }
-        Ok(Self { targets, ranges, slot_count })
+        Self { targets, ranges, slot_count }
     }
 
-    #[inline(always)]
+    #[inline]
     pub fn find(&self, reference: u32) -> Result<Target> {
         match self.targets.get(&reference) {
             Some(target) => Ok(*target),
@@ -78,9 +78,9 @@ impl Index {
         }
     }
 
-    #[inline(always)]
+    #[inline]
     pub fn range(&self, target: Target) -> &Range {
-        &self.ranges[usize::from(target.range)]
+        &self.ranges[target.range as usize]
     }
 }
 

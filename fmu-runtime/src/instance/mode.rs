@@ -2,7 +2,8 @@
 
 use std::fmt;
 
-use crate::{Result, ensure};
+use crate::ensure;
+use crate::error::Result;
 
 /// The numbers are part of the saved-state format.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -32,7 +33,7 @@ pub enum Call {
 }
 
 impl Call {
-    #[inline(always)]
+    #[inline]
     pub fn check_allowed_in(self, mode: Mode) -> Result {
         use Mode::{Initialization, Instantiated, Step, Terminated};
         let allowed: &[Mode] = match self {

@@ -1,9 +1,10 @@
 //! FMU states as portable bytes. `docs/fmi.md` gives the format.
 
-use super::Mode;
+use super::mode::Mode;
 use crate::backend::Records;
 use crate::catalog::CRC;
-use crate::{Error, Result, ensure};
+use crate::ensure;
+use crate::error::{Error, Result};
 
 const MAGIC: [u8; 8] = *b"FMUSTATE";
 const VERSION: u32 = 1;

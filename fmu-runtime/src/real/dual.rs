@@ -1,6 +1,6 @@
 //! Numbers that carry a derivative.
 
-use super::Real;
+use super::number::Real;
 
 /// A value (`re`) with its derivative in one direction (`eps`).
 pub type Dual = num_dual::Dual64;

@@ -13,7 +13,7 @@ use std::panic::{AssertUnwindSafe, catch_unwind, resume_unwind};
 use num_traits::{One, Zero};
 
 use self::graph::{Graph, Node};
-use super::Real;
+use super::number::Real;
 
 const MOST_RUNS: usize = 20_000;
 const MOST_COMPARISONS: usize = 200;

@@ -1,9 +1,9 @@
 //! Values and their partial derivatives.
 
-use super::Boolean;
-use super::guard::guarded;
-use super::pointers::{slice, slice_mut};
-use crate::Result;
+use crate::error::Result;
+use crate::faces::guard::guarded;
+use crate::faces::pointers::{slice, slice_mut};
+use crate::faces::types::Boolean;
 use crate::instance::check_count;
 
 macro_rules! accessors {
@@ -11,14 +11,14 @@ macro_rules! accessors {
         guarded! {
             #[Anytime]
             fn $get(instance, references: *const u32, count: usize, values: *mut $type, len: usize) {
-                let references = slice(references, count, "valueReferences")?;
-                instance.get(references, slice_mut(values, len, "values")?)
+                let references = unsafe { slice(references, count, "valueReferences") }?;
+                instance.get(references, unsafe { slice_mut(values, len, "values") }?)
             }
 
             #[Set]
             fn $set(instance, references: *const u32, count: usize, values: *const $type, len: usize) {
-                let references = slice(references, count, "valueReferences")?;
-                instance.$setter(references, slice(values, len, "values")?)
+                let references = unsafe { slice(references, count, "valueReferences") }?;
+                instance.$setter(references, unsafe { slice(values, len, "values") }?)
             }
         }
     )*};
@@ -42,11 +42,11 @@ macro_rules! derivatives {
                 sensitivity_count: usize,
             ) {
                 let result = instance.$method(
-                    slice(unknowns, unknown_count, "unknowns")?,
-                    slice(knowns, known_count, "knowns")?,
-                    slice(seed, seed_count, "seed")?,
+                    unsafe { slice(unknowns, unknown_count, "unknowns") }?,
+                    unsafe { slice(knowns, known_count, "knowns") }?,
+                    unsafe { slice(seed, seed_count, "seed") }?,
                 )?;
-                deliver(&result, slice_mut(sensitivity, sensitivity_count, "sensitivity")?)
+                deliver(&result, unsafe { slice_mut(sensitivity, sensitivity_count, "sensitivity") }?)
             }
         }
     )*};

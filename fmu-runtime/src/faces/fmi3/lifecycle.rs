@@ -3,12 +3,14 @@
 use std::ffi::{c_char, c_void};
 use std::ptr::null_mut;
 
-use super::guard::{contain, guarded, log_to, silence_panics};
-use super::pointers::{check, slice, text};
-use super::{Boolean, Handle, LogCallback};
+use crate::ensure;
+use crate::error::{Error, Result};
 use crate::export::Export;
-use crate::instance::{Instance, Mode};
-use crate::{Error, Result, ensure};
+use crate::faces::guard::{contain, guard, guarded, log_to, silence_panics};
+use crate::faces::pointers::{check, slice, text};
+use crate::faces::types::{Boolean, FullStatus, Handle, Logger, Status};
+use crate::instance::{Call, Instance, Mode};
+use crate::log::Log;
 
 #[unsafe(no_mangle)]
 pub extern "C" fn fmi3GetVersion() -> *const c_char {
@@ -27,16 +29,21 @@ pub unsafe extern "C" fn fmi3InstantiateCoSimulation(
     _intermediate_variables: *const u32,
     _intermediate_variable_count: usize,
     environment: Handle,
-    log_message: LogCallback,
+    log_message: Logger<FullStatus>,
     _intermediate_update: *const c_void,
 ) -> Handle {
-    silence_panics();
     let log = unsafe { log_to(log_message, environment, logging_on != 0) };
-    let instance = contain(|| unsafe {
-        ensure!(!text(name, "instanceName")?.trim().is_empty(), "instanceName is blank");
-        let export = export_for(&text(token, "instantiationToken")?)?;
-        ensure!(event_mode_used == 0, "eventModeUsed is true, but this FMU has no Event Mode");
-        let resources = text(resource_path, "resourcePath").unwrap_or_default();
+    unsafe { instantiate([name, token, resource_path], event_mode_used != 0, log) }
+}
+
+pub unsafe fn instantiate(texts: [*const c_char; 3], event_mode: bool, log: Log) -> Handle {
+    silence_panics();
+    let instance = contain(|| {
+        let name = unsafe { text(texts[0], "instanceName") }?;
+        ensure!(!name.trim().is_empty(), "instanceName is blank");
+        let export = export_for(&unsafe { text(texts[1], "instantiationToken") }?)?;
+        ensure!(!event_mode, "eventModeUsed is true, but this FMU has no Event Mode");
+        let resources = unsafe { text(texts[2], "resourcePath") }.unwrap_or_default();
         Instance::new(export, resources.into_owned().into(), log.clone())
     });
     match instance {
@@ -66,11 +73,47 @@ pub unsafe extern "C" fn fmi3FreeInstance(instance: Handle) {
     }
 }
 
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn fmi3DoStep(
+    instance: Handle,
+    point: f64,
+    step: f64,
+    _no_earlier_state_will_be_set: Boolean,
+    event_handling_needed: *mut Boolean,
+    terminate_simulation: *mut Boolean,
+    early_return: *mut Boolean,
+    last_successful_time: *mut f64,
+) -> FullStatus {
+    let mut warned = false;
+    let work = |instance: &mut Instance| {
+        check(event_handling_needed, "eventHandlingNeeded")?;
+        check(terminate_simulation, "terminateSimulation")?;
+        check(early_return, "earlyReturn")?;
+        check(last_successful_time, "lastSuccessfulTime")?;
+        instance.do_step(point, step)?;
+        warned = instance.host.warned;
+        // Raw writes, because importers pass one dummy for the flags that they ignore.
+        unsafe {
+            event_handling_needed.write(0);
+            early_return.write(0);
+            terminate_simulation.write(instance.host.terminate.into());
+            last_successful_time.write(instance.host.time);
+        }
+        Ok(())
+    };
+    match unsafe { guard(instance, "fmi3DoStep", Call::DoStep, work) } {
+        Status::Ok if warned => FullStatus::Warning,
+        Status::Ok => FullStatus::Ok,
+        Status::Error => FullStatus::Error,
+    }
+}
+
 guarded! {
     #[Anytime]
     fn fmi3SetDebugLogging(instance, on: Boolean, count: usize, categories: *const *const c_char) {
-        let names = slice(categories, count, "categories")?.iter();
-        let names = names.map(|&name| text(name, "a category")).collect::<Result<Vec<_>>>()?;
+        let names = unsafe { slice(categories, count, "categories") }?.iter();
+        let names = names.map(|&name| unsafe { text(name, "a category") });
+        let names = names.collect::<Result<Vec<_>>>()?;
         instance.host.log.switch(on != 0, &names.iter().map(AsRef::as_ref).collect::<Vec<_>>())
     }
 
@@ -91,30 +134,6 @@ guarded! {
     #[ExitInitialization]
     fn fmi3ExitInitializationMode(instance) {
         instance.exit_initialization()
-    }
-
-    #[DoStep]
-    fn fmi3DoStep(
-        instance,
-        point: f64,
-        step: f64,
-        _no_earlier_state_will_be_set: Boolean,
-        event_handling_needed: *mut Boolean,
-        terminate_simulation: *mut Boolean,
-        early_return: *mut Boolean,
-        last_successful_time: *mut f64,
-    ) {
-        check(event_handling_needed, "eventHandlingNeeded")?;
-        check(terminate_simulation, "terminateSimulation")?;
-        check(early_return, "earlyReturn")?;
-        check(last_successful_time, "lastSuccessfulTime")?;
-        instance.do_step(point, step)?;
-        // Raw writes, because importers pass one dummy for the flags that they ignore.
-        event_handling_needed.write(0);
-        early_return.write(0);
-        terminate_simulation.write(instance.host.terminate.into());
-        last_successful_time.write(instance.host.time);
-        Ok(())
     }
 
     #[Terminate]

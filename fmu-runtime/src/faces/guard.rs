@@ -5,13 +5,13 @@ use std::ffi::CString;
 use std::panic::{self, AssertUnwindSafe};
 use std::sync::Once;
 
-use super::{Handle, LogCallback, Status};
+use super::types::{FullStatus, Handle, Logger, Status};
+use crate::error::{Error, Result};
 use crate::instance::{Call, Instance, Mode};
 use crate::log::{Category, Log};
-use crate::{Error, Result};
 
 /// Checks the instance and its mode, runs `work`, and turns any failure into a logged error.
-#[inline(always)]
+#[inline]
 pub unsafe fn guard(
     instance: Handle,
     function: &str,
@@ -28,7 +28,6 @@ pub unsafe fn guard(
 }
 
 #[cold]
-#[inline(never)]
 fn fail(instance: &mut Instance, function: &str, error: Error) -> Status {
     instance.mode = Mode::Terminated;
     instance.host.log.error(format_args!("{function}: {error}"));
@@ -36,13 +35,12 @@ fn fail(instance: &mut Instance, function: &str, error: Error) -> Status {
 }
 
 /// Turns a panic into an error, since unwinding into C would abort the host.
-#[inline(always)]
+#[inline]
 pub fn contain<T>(work: impl FnOnce() -> Result<T>) -> Result<T> {
     panic::catch_unwind(AssertUnwindSafe(work)).unwrap_or_else(|payload| Err(panic_error(payload)))
 }
 
 #[cold]
-#[inline(never)]
 fn panic_error(payload: Box<dyn Any + Send>) -> Error {
     let formatted = payload.downcast_ref::<String>().map(String::as_str);
     let message = formatted.or(payload.downcast_ref::<&str>().copied()).unwrap_or("no message");
@@ -55,9 +53,20 @@ pub fn silence_panics() {
     ONCE.call_once(|| panic::set_hook(Box::new(|_| ())));
 }
 
-pub unsafe fn log_to(callback: LogCallback, environment: Handle, events_on: bool) -> Log {
+pub unsafe fn log_to<S: From<FullStatus> + 'static>(
+    callback: Logger<S>,
+    environment: Handle,
+    events_on: bool,
+) -> Log {
+    // As an address it may move between threads, as the standard lets an instance do.
+    let environment = environment.expose_provenance();
     let send = move |category: Category, message: &str| {
-        let status = if category == Category::Errors { Status::Error } else { Status::Ok };
+        let status = S::from(match category {
+            Category::Events => FullStatus::Ok,
+            Category::Warnings => FullStatus::Warning,
+            Category::Errors => FullStatus::Error,
+        });
+        let environment = std::ptr::with_exposed_provenance_mut(environment);
         let c_string = |text: &str| CString::new(text.replace('\0', " ")).unwrap_or_default();
         let (category, message) = (c_string(category.name()), c_string(message));
         if let Some(callback) = callback {
@@ -76,11 +85,12 @@ macro_rules! guarded {
     )*) => {$(
         #[unsafe(no_mangle)]
         pub unsafe extern "C" fn $name(
-            $instance: $crate::ffi::Handle,
+            $instance: $crate::faces::types::Handle,
             $($argument: $type),*
-        ) -> $crate::ffi::Status {
+        ) -> $crate::faces::types::Status {
             let call = $crate::instance::Call::$call;
-            unsafe { $crate::ffi::guard::guard($instance, stringify!($name), call, |$instance| $body) }
+            let work = |$instance: &mut $crate::instance::Instance| $body;
+            unsafe { $crate::faces::guard::guard($instance, stringify!($name), call, work) }
         }
     )*};
 }

@@ -4,17 +4,17 @@ use std::borrow::Cow;
 use std::ffi::{CStr, c_char};
 use std::ptr;
 
-use crate::{Error, Result};
+use crate::error::{Error, Result};
 
 /// So many values in one call is taken for a garbled count.
 const MOST_VALUES: usize = 1 << 24;
 
-#[inline(always)]
+#[inline]
 pub fn check<T>(pointer: *const T, name: &str) -> Result {
     if pointer.is_null() || !pointer.is_aligned() { Err(unusable(name, 1)) } else { Ok(()) }
 }
 
-#[inline(always)]
+#[inline]
 fn array<T>(pointer: *const T, count: usize, name: &str) -> Result<*mut [T]> {
     let mut start = pointer.cast_mut();
     // One test for a misaligned pointer and a count past the limit.
@@ -29,7 +29,6 @@ fn array<T>(pointer: *const T, count: usize, name: &str) -> Result<*mut [T]> {
 }
 
 #[cold]
-#[inline(never)]
 fn unusable(name: &str, count: usize) -> Error {
     if count >= MOST_VALUES {
         return Error::new(format_args!(
@@ -39,12 +38,12 @@ fn unusable(name: &str, count: usize) -> Error {
     Error::new(format_args!("{name} is NULL or misaligned"))
 }
 
-#[inline(always)]
+#[inline]
 pub unsafe fn slice<'a, T>(pointer: *const T, count: usize, name: &str) -> Result<&'a [T]> {
     Ok(unsafe { &*array(pointer, count, name)? })
 }
 
-#[inline(always)]
+#[inline]
 pub unsafe fn slice_mut<'a, T>(pointer: *mut T, count: usize, name: &str) -> Result<&'a mut [T]> {
     Ok(unsafe { &mut *array(pointer, count, name)? })
 }

@@ -4,9 +4,9 @@ use std::ffi::c_char;
 
 use super::guard::{contain, silence_panics};
 use super::pointers::text;
-use super::{Boolean, Handle, Status};
-use crate::Error;
+use super::types::{Boolean, Handle, Status};
 use crate::describe::{Layout, describe};
+use crate::error::Error;
 use crate::export::Export;
 
 /// Calls `receive` once, with the UTF-8 of a package's modelDescription.xml or of an error.

@@ -2,17 +2,18 @@
 
 use std::ptr::{null_mut, without_provenance_mut};
 
-use super::Handle;
-use super::guard::guarded;
-use super::pointers::{check, slice, slice_mut};
 use crate::ensure;
+use crate::faces::guard::guarded;
+use crate::faces::pointers::{check, slice, slice_mut};
+use crate::faces::types::Handle;
 
 guarded! {
     #[Anytime]
     fn fmi3GetFMUState(instance, state: *mut Handle) {
         check(state, "FMUState")?;
-        let reuse = Some(state.read().addr()).filter(|&handle| handle != 0);
-        state.write(without_provenance_mut(instance.snapshot(reuse)?));
+        let reuse = Some(unsafe { state.read() }.addr()).filter(|&handle| handle != 0);
+        let handle = instance.snapshot(reuse)?;
+        unsafe { state.write(without_provenance_mut(handle)) };
         Ok(())
     }
 
@@ -25,9 +26,9 @@ guarded! {
     fn fmi3FreeFMUState(instance, state: *mut Handle) {
         if !state.is_null() {
             check(state, "FMUState")?;
-            if !state.read().is_null() {
-                instance.free_snapshot(state.read().addr())?;
-                state.write(null_mut());
+            if !unsafe { state.read() }.is_null() {
+                instance.free_snapshot(unsafe { state.read() }.addr())?;
+                unsafe { state.write(null_mut()) };
             }
         }
         Ok(())
@@ -36,7 +37,8 @@ guarded! {
     #[Anytime]
     fn fmi3SerializedFMUStateSize(instance, state: Handle, size: *mut usize) {
         check(size, "size")?;
-        size.write(instance.serialize(state.addr())?.len());
+        let bytes = instance.serialize(state.addr())?;
+        unsafe { size.write(bytes.len()) };
         Ok(())
     }
 
@@ -44,15 +46,15 @@ guarded! {
     fn fmi3SerializeFMUState(instance, state: Handle, buffer: *mut u8, size: usize) {
         let bytes = instance.serialize(state.addr())?;
         ensure!(size >= bytes.len(), "size is {size}, but the state takes {} bytes", bytes.len());
-        slice_mut(buffer, bytes.len(), "serializedState")?.copy_from_slice(&bytes);
+        unsafe { slice_mut(buffer, bytes.len(), "serializedState") }?.copy_from_slice(&bytes);
         Ok(())
     }
 
     #[Anytime]
     fn fmi3DeserializeFMUState(instance, bytes: *const u8, size: usize, state: *mut Handle) {
         check(state, "FMUState")?;
-        let handle = instance.deserialize(slice(bytes, size, "serializedState")?)?;
-        state.write(without_provenance_mut(handle));
+        let handle = instance.deserialize(unsafe { slice(bytes, size, "serializedState") }?)?;
+        unsafe { state.write(without_provenance_mut(handle)) };
         Ok(())
     }
 }

@@ -1,0 +1,99 @@
+//! What an instance asks of a model.
+
+use std::fmt::Display;
+
+use crate::catalog::Entry;
+use crate::driver::Scratch;
+use crate::error::{Error, Result};
+use crate::log::Log;
+use crate::plant::Experiment;
+
+/// What an instance knows that a model may need.
+#[derive(Clone)]
+pub struct Host {
+    pub time: f64,
+    pub stop_time: Option<f64>,
+    pub log: Log,
+    /// Set by a step in which the model asks to end the simulation.
+    pub terminate: bool,
+    /// Whether the present step has given a warning.
+    pub warned: bool,
+    pub scratch: Scratch,
+}
+
+impl Host {
+    pub fn new(log: Log) -> Self {
+        let scratch = Scratch::default();
+        Self { time: 0.0, stop_time: None, log, terminate: false, warned: false, scratch }
+    }
+
+    /// Gives the present step the status Warning.
+    #[cold]
+    pub fn warn(&mut self, reason: &dyn Display) {
+        self.warned = true;
+        self.log.warning(reason);
+    }
+}
+
+/// What a model can do.
+#[derive(Clone, Copy)]
+pub struct Abilities {
+    pub experiment: Experiment,
+    pub longest_step: f64,
+    /// How many states the runtime integrates for it.
+    pub states: usize,
+    pub rollback: bool,
+    pub serialization: bool,
+    pub derivatives: bool,
+}
+
+/// Values under the keys of [`reference_of`](crate::catalog::reference_of).
+pub type Records = Vec<(u32, f64)>;
+
+/// A model whose values are addressed by slot. The caller has checked the mode and the arguments.
+pub trait Backend {
+    fn abilities(&self) -> Abilities;
+
+    fn catalog(&self) -> Result<Vec<Entry>>;
+
+    /// Brings sections, given as a bit for each, up to date in the list of all values.
+    fn read(&mut self, host: &Host, sections: u8, values: &mut [f64]) -> Result;
+
+    fn write(&mut self, host: &Host, slots: &[usize], values: &[f64]) -> Result;
+
+    /// Follows a batch of writes to anything but inputs. An error means that they are undone.
+    fn retune(&mut self) -> Result {
+        Ok(())
+    }
+
+    fn set_tolerance(&mut self, _tolerance: f64) {}
+
+    /// Ends initialization.
+    fn start(&mut self, host: &Host) -> Result;
+
+    /// Steps from the host's time.
+    fn step(&mut self, host: &mut Host, step: f64) -> Result;
+
+    fn duplicate(&self) -> Result<Box<dyn Backend>>;
+
+    /// All that [`Self::load`] needs to make this model again.
+    fn save(&self) -> Result<Records> {
+        Err(Error::new("this model can't serialize its state"))
+    }
+
+    /// Restores saved records into a model that has its start values, and says whether it had
+    /// started.
+    fn load(&mut self, _records: &Records, _time: f64) -> Result<bool> {
+        Err(Error::new("this model can't deserialize a state"))
+    }
+
+    /// The change of every slot, given the change of the knowns.
+    fn differentiate(&self, _host: &Host, _seeds: &[f64]) -> Result<Vec<f64>> {
+        Err(Error::new("this model provides no partial derivatives"))
+    }
+
+    /// For every slot, the slots that it is computed from, if that is known.
+    fn dependencies(&self, _initializing: bool) -> Option<Vec<Vec<usize>>> {
+        None
+    }
+}

@@ -1,0 +1,262 @@
+//! Decides which of a plant's events happen, and when the next timed one is due.
+//!
+//! A plant's `events` is asked in three ways. With every answer false, a survey lists its
+//! conditions, and a watch shows their signals to the solver. With some answers true, it acts.
+
+use super::model::{Model, State};
+use crate::ensure;
+use crate::error::{Error, Result};
+use crate::field::{name_at, walk};
+use crate::plant::Plant;
+use crate::real::{Real, Watched};
+use crate::when::{Condition, Site, When};
+
+/// Events that set each other off for this many rounds at one moment are taken never to end.
+const MOST_ROUNDS: usize = 100;
+
+/// One condition, as of the last survey.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Entry {
+    /// The line and column that asks, and how often it has asked before in the same pass.
+    pub key: [u32; 2],
+    pub holds: bool,
+    /// Where the signal counts as 0. An event happens a rounding error past 0, and if its action
+    /// turns the signal back, that is the level from which it can fall again.
+    pub level: f64,
+    signal: f64,
+    timed: bool,
+    fires: bool,
+}
+
+#[derive(Debug)]
+pub struct Events {
+    pub entries: Vec<Entry>,
+    /// Timed events up to here have happened.
+    pub done_until: f64,
+    /// When the next timed event is due, as of the last survey.
+    pub next_time: f64,
+    surveyed: Vec<Entry>,
+}
+
+/// A moment at which events may happen.
+#[derive(Clone, Copy)]
+pub struct Moment {
+    pub time: f64,
+    /// A timed event this much later counts as now, since clocks gather rounding errors.
+    pub slack: f64,
+    pub starting: bool,
+    /// Whether integration led here, rather than a change of inputs.
+    pub reached: bool,
+}
+
+impl Clone for Events {
+    /// Keeps the spare room, so that a step after a rollback need not allocate.
+    fn clone(&self) -> Self {
+        let room = || Vec::with_capacity(self.entries.capacity());
+        let mut copy = Self { entries: room(), surveyed: room(), ..*self };
+        copy.entries.extend(&self.entries);
+        copy
+    }
+
+    fn clone_from(&mut self, source: &Self) {
+        self.entries.clone_from(&source.entries);
+        (self.done_until, self.next_time) = (source.done_until, source.next_time);
+    }
+}
+
+impl Events {
+    pub fn new() -> Self {
+        let (entries, surveyed) = (Vec::new(), Vec::new());
+        Self { entries, done_until: f64::MIN, next_time: f64::INFINITY, surveyed }
+    }
+
+    /// Shows each signal to the solver, as a comparison that flips when its event is due.
+    #[inline]
+    pub fn watch<T: Real, P: Plant<T>>(&self, plant: &P, state: &P::State, time: T) {
+        let mut entries = self.entries.iter();
+        ask(plant, state, time, &mut |_, condition| {
+            let level = entries.next().map_or(0.0, |entry| entry.level);
+            if let Condition::Falls(signal) = condition {
+                let _noted = Watched::from(signal.value()) < level;
+            }
+        });
+    }
+
+    /// Runs the events that are due, and those that they set off. Says whether there were any.
+    #[inline]
+    pub fn settle<M: Model>(
+        &mut self,
+        plant: &mut M::Plant,
+        state: &mut State<M>,
+        moment: Moment,
+    ) -> Result<bool> {
+        let mut has_conditions = false;
+        ask(plant, state, moment.time.into(), &mut |_, _| has_conditions = true);
+        // For a plant without events, the compiler reduces all of this to nothing.
+        if !has_conditions && self.entries.is_empty() {
+            (self.done_until, self.next_time) = (moment.time, f64::INFINITY);
+            return Ok(false);
+        }
+        self.run_rounds::<M>(plant, state, moment)
+    }
+
+    fn run_rounds<M: Model>(
+        &mut self,
+        plant: &mut M::Plant,
+        state: &mut State<M>,
+        moment: Moment,
+    ) -> Result<bool> {
+        let (time, mut rounds) = (moment.time, 0);
+        if moment.starting {
+            self.done_until = time - moment.slack;
+        }
+        while self.survey(plant, state, moment)? {
+            rounds += 1;
+            ensure!(rounds <= MOST_ROUNDS, "events set each other off without end at t = {time}");
+            self.act(plant, state, time)?;
+            if rounds == 1 && moment.reached {
+                self.rearm_rebounds::<M>(plant, state, time);
+            }
+        }
+        self.entries.iter_mut().for_each(|entry| entry.holds &= !entry.timed);
+        self.done_until = self.done_until.max(time + moment.slack);
+        Ok(rounds > 0)
+    }
+
+    /// Lists the conditions anew, and says whether any has come about.
+    fn survey<T: Real, P: Plant<T>>(
+        &mut self,
+        plant: &P,
+        state: &P::State,
+        moment: Moment,
+    ) -> Result<bool> {
+        let (from, until) = (self.done_until, self.done_until.max(moment.time + moment.slack));
+        let (mut next_time, mut outcome) = (f64::INFINITY, Ok(()));
+        self.surveyed.clear();
+        ask(plant, state, moment.time.into(), &mut |site, condition| {
+            let key = key_of(site, &self.surveyed);
+            let earlier = find(&self.entries, key, self.surveyed.len());
+            let mut entry = Entry { key, timed: true, ..Entry::default() };
+            let mut comes_at = |first: f64, next: f64| {
+                next_time = if next > until { next_time.min(next) } else { next_time };
+                from < first && first <= until
+            };
+            match condition {
+                Condition::Falls(signal) => {
+                    (entry.signal, entry.timed) = (signal.value(), false);
+                    entry.level = earlier.filter(|_| entry.signal < 0.0).map_or(0.0, |it| it.level);
+                    entry.holds = entry.signal < entry.level;
+                }
+                Condition::Becomes(holds) => (entry.holds, entry.timed) = (holds, false),
+                Condition::At(time) => entry.holds = comes_at(time.value(), time.value()),
+                Condition::Every(period) => match ticks_around(until, period.value(), moment) {
+                    Ok([last, next]) => entry.holds = comes_at(last, next),
+                    Err(error) => outcome = Err(error),
+                },
+                Condition::Starts => entry.holds = moment.starting,
+            }
+            entry.fires = entry.holds && earlier.map_or(entry.timed, |earlier| !earlier.holds);
+            self.surveyed.push(entry);
+        });
+        std::mem::swap(&mut self.entries, &mut self.surveyed);
+        self.surveyed.clear();
+        self.surveyed.reserve(self.entries.capacity());
+        self.next_time = next_time;
+        outcome.map(|()| self.entries.iter().any(|entry| entry.fires))
+    }
+
+    fn act<T: Real, P: Plant<T>>(
+        &mut self,
+        plant: &mut P,
+        state: &mut P::State,
+        time: f64,
+    ) -> Result {
+        let (before, asked) = (*plant, &mut self.surveyed);
+        let mut answer = |site, _| {
+            let key = key_of(site, asked);
+            asked.push(Entry { key, ..Entry::default() });
+            find(&self.entries, key, asked.len() - 1).is_some_and(|entry| entry.fires)
+        };
+        plant.events(state, &mut When::new(time.into(), &mut answer));
+        check_discrete_changes(&before, plant, time)
+    }
+
+    /// Lets a signal fall again from where it is, if its event turned it back without moving it.
+    /// A bounce too low to pass 0 would otherwise go unseen, and the ball fall through the floor.
+    fn rearm_rebounds<M: Model>(&mut self, plant: &M::Plant, state: &State<M>, time: f64) {
+        let (asked, entries) = (&mut self.surveyed, &mut self.entries);
+        asked.clear();
+        ask(plant, state, time.into(), &mut |site, condition| {
+            let (key, position) = (key_of(site, asked), asked.len());
+            asked.push(Entry { key, ..Entry::default() });
+            if let Condition::Falls(signal) = condition
+                && let Some(entry) = entries.iter_mut().find(|it| it.fires && it.key == key)
+                && entry.signal == signal.value()
+                && M::signal_rate(plant, time, state, position) > 0.0
+            {
+                (entry.level, entry.holds) = (entry.signal, false);
+            }
+        });
+    }
+}
+
+/// Shows each condition to `listen`. The plant runs on copies, so nothing changes.
+#[inline]
+pub fn ask<T: Real, P: Plant<T>>(
+    plant: &P,
+    state: &P::State,
+    time: T,
+    listen: &mut impl FnMut(Site, Condition<T>),
+) {
+    let mut answer = |site, condition| {
+        listen(site, condition);
+        false
+    };
+    { *plant }.events(&mut { *state }, &mut When::new(time, &mut answer));
+}
+
+fn key_of(site: Site, earlier: &[Entry]) -> [u32; 2] {
+    let place = site.line().wrapping_mul(1000).wrapping_add(site.column());
+    let last = earlier.iter().rfind(|entry| entry.key[0] == place);
+    [place, last.map_or(0, |last| last.key[1] + 1)]
+}
+
+fn find(entries: &[Entry], key: [u32; 2], likely_position: usize) -> Option<&Entry> {
+    let likely = entries.get(likely_position).filter(|entry| entry.key == key);
+    likely.or_else(|| entries.iter().find(|entry| entry.key == key))
+}
+
+/// The last multiple of the period up to `time`, and the first after it.
+fn ticks_around(time: f64, period: f64, moment: Moment) -> Result<[f64; 2]> {
+    let least = 4.0 * moment.slack;
+    ensure!(
+        period > least && period.is_finite(),
+        "an event's period is {period:?} s at t = {}, but must be finite and above {least:.0e} s",
+        moment.time
+    );
+    let count = Real::floor(time / period);
+    // The division may have rounded across a whole number.
+    let count =
+        count + f64::from((count + 1.0) * period <= time) - f64::from(count * period > time);
+    Ok([count * period, (count + 1.0) * period])
+}
+
+fn check_discrete_changes<T: Real, P: Plant<T>>(before: &P, after: &P, time: f64) -> Result {
+    let mut wrong = None;
+    walk(P::FIELDS, |path, first| {
+        for index in first..first + path.field.len {
+            let [old, new] = [before, after].map(|plant| plant.value_at(index).value());
+            if path.field.discrete && !new.is_finite() {
+                wrong = Some((index, new, "must be finite"));
+            } else if !path.field.discrete && old.to_bits() != new.to_bits() {
+                wrong = Some((index, new, "is not declared as discrete"));
+            }
+        }
+    });
+    wrong.map_or(Ok(()), |(index, value, problem)| {
+        let name = name_at(P::FIELDS, index);
+        Err(Error::new(format_args!(
+            "an event at t = {time} sets {name} to {value:?}, but it {problem}"
+        )))
+    })
+}

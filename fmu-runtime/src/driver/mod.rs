@@ -1,0 +1,20 @@
+//! Takes a plant from one time to another: its start, its events, and the status of each step.
+//!
+//! [`Simulation`] and the FMU are two fronts to one [`Run`], and so give the same bits.
+
+mod events;
+mod memory;
+mod model;
+mod rules;
+mod run;
+mod simulation;
+mod system;
+mod twins;
+mod warning;
+
+pub use model::Twinned;
+pub use rules::{check_ranges, check_step, has_settable_start, initial_state};
+pub use run::{Run, Scratch};
+pub use simulation::Simulation;
+pub use twins::{NoPlant, Twins};
+pub use warning::Warning;

@@ -1,0 +1,213 @@
+//! One run of a plant: its start, and each communication step.
+
+use std::any::TypeId;
+
+use super::events::{Events, Moment};
+use super::model::{Model, State};
+use super::rules::initial_state;
+use super::system::PlantSystem;
+use super::warning::{Reason, Warning, out_of_range};
+use crate::ensure;
+use crate::error::Result;
+use crate::field::{any_bounded, any_discrete};
+use crate::numerics::{Arrival, Integration, Pace, Workspace};
+use crate::plant::Plant;
+use crate::real::Real;
+use crate::solver::{Loan, Solver};
+use crate::variables::{Variables, from_numbers, write_numbers};
+
+/// So many events in a row, each too near the one before to be told apart, have piled up.
+const MOST_CROWDED_EVENTS: u32 = 100;
+
+/// All that a run remembers besides the plant's own variables.
+#[derive(Clone, Debug)]
+pub struct Run {
+    pub solver: Solver,
+    pub events: Events,
+    /// Whether an input or a parameter has changed since the last step.
+    pub disturbed: bool,
+    /// Why the last step may not be trusted.
+    pub warning: Option<Warning>,
+    /// Whether the plant's `step` has shown itself to be the default one.
+    driven: bool,
+}
+
+/// The memory that steps work in. It is no part of a snapshot.
+#[derive(Debug, Default)]
+pub struct Scratch(Option<Box<Workspace>>);
+
+impl Scratch {
+    /// Allocates, unless that is done.
+    pub fn ready(&mut self, states: usize) -> &mut Self {
+        self.workspace(states);
+        self
+    }
+
+    #[inline]
+    fn workspace(&mut self, states: usize) -> &mut Workspace {
+        self.0.get_or_insert_with(|| Workspace::new(states).into())
+    }
+}
+
+impl Clone for Scratch {
+    fn clone(&self) -> Self {
+        Self(None)
+    }
+}
+
+impl Run {
+    pub fn new<T: Real, P: Plant<T>>() -> Self {
+        let pace = Pace::new(P::WORK_LIMIT, P::LONGEST_INNER_STEP, P::EXPERIMENT.tolerance);
+        let solver = Solver { pace, offered_to: None };
+        Self { solver, events: Events::new(), disturbed: false, warning: None, driven: false }
+    }
+
+    pub fn set_tolerance(&mut self, tolerance: f64) {
+        let Pace { limit, longest_step, .. } = self.solver.pace;
+        self.solver.pace = Pace::new(limit, longest_step, tolerance);
+    }
+
+    /// Turns the start values in `state` into the initial state, and runs the first events.
+    pub fn start<M: Model>(
+        &mut self,
+        plant: &mut M::Plant,
+        state: &mut State<M>,
+        time: f64,
+    ) -> Result {
+        let (mut started, mut initial) = (*plant, initial_state(plant, state));
+        let moment = Moment { time, slack: slack(time, 0.0), starting: true, reached: false };
+        self.events.settle::<M>(&mut started, &mut initial, moment)?;
+        (*plant, *state, self.disturbed) = (started, initial, false);
+        Ok(())
+    }
+
+    /// Takes one communication step. After an error, the plant's variables are as they were.
+    #[inline]
+    pub fn step<M: Model>(
+        &mut self,
+        plant: &mut M::Plant,
+        state: &mut State<M>,
+        time: f64,
+        step: f64,
+        scratch: &mut Scratch,
+    ) -> Result {
+        self.solver.pace.expect(step, std::mem::take(&mut self.disturbed));
+        self.warning = None;
+        if self.driven || !self.take_own_step::<M>(plant, state, time, step, scratch)? {
+            let workspace = scratch.workspace(State::<M>::LEN);
+            if const { any_discrete(M::Plant::FIELDS) } {
+                let mut changed = *plant;
+                self.drive::<M>(&mut changed, state, time, step, workspace)?;
+                *plant = changed;
+            } else {
+                self.drive::<M>(plant, state, time, step, workspace)?;
+            }
+        }
+        let (time, pace) = (time + step, &mut self.solver.pace);
+        if let Some(error) = pace.take_error_that_matters() {
+            let limit = pace.limit.per_second;
+            self.warning = Some(Warning(Reason::Inaccurate { time, error, limit }));
+        }
+        if const { any_bounded(State::<M>::FIELDS) } && self.warning.is_none() {
+            let value_at = |index| state.value_at(index).value();
+            self.warning = out_of_range(State::<M>::FIELDS, &value_at, time, pace.tolerance);
+        }
+        if const { any_discrete(M::Plant::FIELDS) } && self.warning.is_none() {
+            let value_at = |index| plant.value_at(index).value();
+            self.warning = out_of_range(M::Plant::FIELDS, &value_at, time, 0.0);
+        }
+        Ok(())
+    }
+
+    /// Calls the plant's `step`, and says whether that did the stepping.
+    #[inline]
+    fn take_own_step<M: Model>(
+        &mut self,
+        plant: &M::Plant,
+        state: &mut State<M>,
+        time: f64,
+        step: f64,
+        scratch: &mut Scratch,
+    ) -> Result<bool> {
+        let mut next = *state;
+        self.solver.offered_to = Some(TypeId::of::<M::Plant>());
+        let loan = Loan::of(&mut scratch.0);
+        let outcome = plant.step(&mut next, time, step, &mut self.solver);
+        drop(loan);
+        self.driven = self.solver.offered_to.take().is_none();
+        if !self.driven {
+            outcome?;
+            ensure!(
+                const { !any_discrete(M::Plant::FIELDS) },
+                "the plant's own step stands in for its events, so its discrete variables would \
+                 never change"
+            );
+            let flushed = |value: M::Number, _| {
+                // Subnormal numbers are slow on many processors.
+                if value.value().abs() < 1e-100 { 0.0.into() } else { value }
+            };
+            *state = finite(next.zip(&next, &flushed), time)?;
+        }
+        Ok(!self.driven)
+    }
+
+    /// Integrates from event to event.
+    #[inline]
+    fn drive<M: Model>(
+        &mut self,
+        plant: &mut M::Plant,
+        state: &mut State<M>,
+        time: f64,
+        step: f64,
+        workspace: &mut Workspace,
+    ) -> Result {
+        let (mut next, slack) = (*state, slack(time + step, step));
+        plant.before_step(&mut next);
+        let start = Moment { time, slack, starting: false, reached: false };
+        self.events.settle::<M>(plant, &mut next, start)?;
+
+        let (events, tolerance) = (&mut self.events, self.solver.pace.tolerance);
+        let mut system = PlantSystem::<M> { plant, events, tolerance, warning: None };
+        let mut integration = Integration::new(&mut system, &mut self.solver.pace, workspace, time);
+        let mut crowded = 0;
+        while integration.elapsed() < step {
+            write_numbers(&next, integration.state());
+            let due = integration.system().events.next_time;
+            let stop = if due - time < step - slack { due - time } else { step };
+            let arrival = integration.run_until(stop)?;
+            next = from_numbers(integration.state());
+
+            let (elapsed, exhausted) = (integration.elapsed(), integration.pace.is_exhausted());
+            let PlantSystem { plant, events, .. } = integration.system();
+            let now = Moment { time: time + elapsed, reached: true, ..start };
+            if events.settle::<M>(plant, &mut next, now)? {
+                let unresolved = arrival == Arrival::Chatter || exhausted && elapsed < step;
+                crowded = if unresolved { crowded + 1 } else { 0 };
+                ensure!(
+                    crowded < MOST_CROWDED_EVENTS,
+                    "events pile up at t = {}: they come too fast to be told apart within the \
+                     work limit",
+                    now.time
+                );
+            }
+        }
+        self.warning = system.warning;
+        plant.after_step(&mut next);
+        *state = finite(next, time)?;
+        Ok(())
+    }
+}
+
+/// How far an importer's clock may be off from rounding alone.
+#[inline]
+fn slack(time: f64, step: f64) -> f64 {
+    (1e-6 * step).min(1e-10) + 4.0 * f64::EPSILON * time.abs() + f64::MIN_POSITIVE
+}
+
+#[inline]
+fn finite<T: Real, S: Variables<T>>(state: S, time: f64) -> Result<S> {
+    let mut finite = true;
+    state.for_each(0, &mut |_, value| finite &= value.value().is_finite());
+    ensure!(finite, "the state diverges in the step from t = {time}");
+    Ok(state)
+}

@@ -1,0 +1,47 @@
+//! A plant as the numerics see it.
+
+use super::events::Events;
+use super::model::{Model, State};
+use super::warning::{Warning, out_of_range};
+use crate::field::any_bounded;
+use crate::numerics::{Notes, System};
+use crate::plant::Plant;
+use crate::real::watch;
+use crate::variables::{Variables, from_numbers, write_numbers};
+
+pub struct PlantSystem<'a, M: Model> {
+    pub plant: &'a mut M::Plant,
+    pub events: &'a mut Events,
+    pub tolerance: f64,
+    pub warning: Option<Warning>,
+}
+
+impl<M: Model> System for PlantSystem<'_, M> {
+    const LEN: usize = State::<M>::LEN;
+
+    // One copy of the equations serves every stage of every method.
+    #[inline(never)]
+    fn rates(&mut self, time: f64, state: &[f64], rates: &mut [f64], notes: &mut Notes) {
+        watch(notes, || {
+            let state = from_numbers(state);
+            self.events.watch(self.plant, &state, time.into());
+            write_numbers(&self.plant.rates(&state, time.into()), rates);
+        });
+    }
+
+    #[inline]
+    fn nominal(&self, nominal: &mut [f64]) {
+        write_numbers(&State::<M>::nominal(), nominal);
+    }
+
+    fn jacobian(&mut self, time: f64, state: &[f64], columns: &mut [f64]) -> bool {
+        M::jacobian(self.plant, time, state, columns)
+    }
+
+    #[inline]
+    fn pass(&mut self, time: f64, state: &[f64]) {
+        if const { any_bounded(State::<M>::FIELDS) } && self.warning.is_none() {
+            self.warning = out_of_range(State::<M>::FIELDS, &|at| state[at], time, self.tolerance);
+        }
+    }
+}

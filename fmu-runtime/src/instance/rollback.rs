@@ -1,0 +1,47 @@
+//! Saving and restoring an instance.
+
+use super::lifecycle::Instance;
+use super::mode::Mode;
+use super::saved_state::SavedState;
+use super::snapshots::Snapshot;
+use crate::ensure;
+use crate::error::Result;
+
+impl Instance {
+    /// Takes a snapshot, into the one that `reuse` names if any, and returns its handle.
+    pub fn snapshot(&mut self, reuse: Option<usize>) -> Result<usize> {
+        let (mode, time, stop_time) = (self.mode, self.host.time, self.host.stop_time);
+        let snapshot = Snapshot { mode, time, stop_time, backend: self.backend.duplicate()? };
+        let Some(handle) = reuse else { return Ok(self.snapshots.keep(snapshot)) };
+        *self.snapshots.find(handle)? = snapshot;
+        Ok(handle)
+    }
+
+    pub fn restore(&mut self, handle: usize) -> Result {
+        let Snapshot { mode, time, stop_time, ref backend } = *self.snapshots.find(handle)?;
+        self.backend = backend.duplicate()?;
+        (self.host.time, self.host.stop_time) = (time, stop_time);
+        self.enter(mode);
+        Ok(())
+    }
+
+    pub fn free_snapshot(&mut self, handle: usize) -> Result {
+        self.snapshots.free(handle)
+    }
+
+    pub fn serialize(&mut self, handle: usize) -> Result<Vec<u8>> {
+        let Snapshot { mode, time, stop_time, ref backend } = *self.snapshots.find(handle)?;
+        let model = self.export.model_name().to_owned();
+        Ok(SavedState { model, mode, time, stop_time, records: backend.save()? }.to_bytes())
+    }
+
+    pub fn deserialize(&mut self, bytes: &[u8]) -> Result<usize> {
+        let SavedState { mode, time, stop_time, records, .. } =
+            SavedState::from_bytes(bytes, self.export.model_name())?;
+        let mut backend = (self.export.create)(&self.resources);
+        let started = backend.load(&records, time)?;
+        let suits_mode = mode == Mode::Terminated || started == (mode == Mode::Step);
+        ensure!(suits_mode, "the state contradicts itself about its mode");
+        Ok(self.snapshots.keep(Snapshot { mode, time, stop_time, backend }))
+    }
+}

@@ -1,0 +1,107 @@
+//! Finds where a step's path flips a switch.
+//!
+//! The path is the method's interpolant, which holds a little beyond the step's end too. So a step
+//! stops just short of a switch, and the path covers the rest: no stage ever sees the other side.
+
+use super::sampler::{Flip, Sampler};
+use super::switches::{END, MIDDLE, PROBE, START};
+use super::system::System;
+
+/// The most evaluations that [`locate`] and [`find_dip`] each take.
+pub const MOST_PROBES: u32 = 64;
+const MOST_DIP_PROBES: u32 = 12;
+
+/// Samples the path at a fraction of the step, as the [`PROBE`].
+pub trait Probe<S>: FnMut(&mut Sampler<S>, f64) {}
+
+impl<S, F: FnMut(&mut Sampler<S>, f64)> Probe<S> for F {}
+
+/// The first fraction after the step's end, and up to `reach`, at which a switch has flipped.
+pub fn locate<S: System>(
+    sampler: &mut Sampler<S>,
+    mut probe: impl Probe<S>,
+    reach: f64,
+) -> Option<f64> {
+    // These two samples have served the step, and now hold the ends of the bracket.
+    const CLEAR: usize = END;
+    const FLIPPED: usize = MIDDLE;
+
+    probe(sampler, reach);
+    let mut switch = sampler.switches.first_flipped(PROBE)?;
+    sampler.switches.samples.swap(PROBE, FLIPPED);
+    let clock_tick = f64::EPSILON * sampler.time.abs() / sampler.step;
+    let resolution = (2.0 * clock_tick).clamp(1e-13, 1e-9);
+    let (mut clear, mut flipped, mut weights, mut last_side) = (1.0, reach, [1.0; 2], None);
+    for round in 1..MOST_PROBES {
+        if flipped - clear <= resolution {
+            break;
+        }
+        // False position with the Illinois rule, and halving for a note that jumps.
+        let [before, after] = sampler.switches.distances(switch, CLEAR, FLIPPED);
+        let (before, after) = (before * weights[0], after * weights[1]);
+        let share = if round > 10 { 0.5 } else { before / (before + after) };
+        let inset = 0.45 * resolution;
+        let fraction = (clear + share * (flipped - clear)).max(clear + inset).min(flipped - inset);
+        probe(sampler, fraction);
+        let found = sampler.switches.first_flipped(PROBE);
+        let side = usize::from(found.is_some());
+        match found {
+            Some(first) => (flipped, switch) = (fraction, first),
+            None => clear = fraction,
+        }
+        sampler.switches.samples.swap(PROBE, [CLEAR, FLIPPED][side]);
+        weights[side] = 1.0;
+        if last_side.replace(side) == Some(side) {
+            weights[1 - side] *= 0.5;
+        }
+    }
+    Some(flipped)
+}
+
+/// Looks for a switch that flips and flips back between two samples. A parabola through each
+/// switch's clearance says where it comes nearest, and the path is probed there.
+pub fn find_dip<S: System>(sampler: &mut Sampler<S>, mut probe: impl Probe<S>) -> Result<(), Flip> {
+    let (middle, mut probes) = (sampler.fraction_of(MIDDLE), 0);
+    for switch in 0..sampler.switches.count() {
+        for bound in 0..2 {
+            let clearance =
+                |sampler: &Sampler<S>, sample| sampler.switches.clearances(switch, sample)[bound];
+            let mut points = [(0.0, START), (middle, MIDDLE), (1.0, END)]
+                .map(|(fraction, sample)| (fraction, clearance(sampler, sample)));
+            for _ in 0..4 {
+                let Some(fraction) = near_miss(points).filter(|_| probes < MOST_DIP_PROBES) else {
+                    break;
+                };
+                probes += 1;
+                probe(sampler, fraction);
+                if let Some(first) = sampler.switches.first_flipped(PROBE) {
+                    return Err(sampler.flip(first, fraction));
+                }
+                points = around_lowest(points, (fraction, clearance(sampler, PROBE)));
+            }
+        }
+    }
+    Ok(())
+}
+
+type Point = (f64, f64);
+
+/// Where the parabola through three points is lowest, if that is between them and near or below 0.
+#[inline]
+fn near_miss([(x0, y0), (x1, y1), (x2, y2)]: [Point; 3]) -> Option<f64> {
+    let (left, right) = ((y1 - y0) * (x2 - x1), (y2 - y1) * (x1 - x0));
+    if right <= left || y0.is_nan() {
+        return None;
+    }
+    let bend = (right - left) / ((x1 - x0) * (x2 - x1) * (x2 - x0));
+    let lowest = 0.5 * (x0 + x1 - (y1 - y0) / ((x1 - x0) * bend));
+    let height = y0 - bend * (lowest - x0) * (lowest - x0);
+    let doubt = 0.1 * bend * (x2 - x0) * (x2 - x0);
+    (lowest > x0 && lowest < x2 && lowest != x1 && height < doubt).then_some(lowest)
+}
+
+/// Three neighbours out of the four points, with the lowest among them.
+fn around_lowest([first, middle, last]: [Point; 3], new: Point) -> [Point; 3] {
+    let [left, right] = if new.0 < middle.0 { [new, middle] } else { [middle, new] };
+    if left.1 < right.1 { [first, left, right] } else { [left, right, last] }
+}

@@ -1,0 +1,119 @@
+//! Two explicit Runge-Kutta pairs.
+//!
+//! In both, every sample counts towards the result and towards its error, and the samples are
+//! unevenly spaced, so that they can't all land on one phase of an oscillation.
+
+use super::sampler::{Flip, Sampler};
+use super::switches::{END, MIDDLE, OTHER};
+use super::system::System;
+use super::vector::{combine, row, row_mut, squared_norm, weighted};
+use super::workspace::{END_RATES, Vectors};
+
+/// Evaluations in a fifth-order step, whose first rates come from the step before.
+pub const COST: f64 = 6.0;
+/// The fifth-order rule is stable while the step times the system's fastest rate is below this.
+pub const STABLE_REACH: f64 = 3.3;
+
+/// The coefficients of a pair whose last stage is at the step's result.
+pub struct Tableau {
+    pub nodes: [f64; 6],
+    pub weights: [&'static [f64]; 6],
+    pub error: [f64; 7],
+}
+
+/// Ch. Tsitouras, "Runge-Kutta pairs of order 5(4) satisfying only the first column simplifying
+/// assumption" (2011).
+#[rustfmt::skip]
+pub const TSITOURAS: Tableau = Tableau {
+    nodes: [0.161, 0.327, 0.9, 0.9800255409045097, 1.0, 1.0],
+    weights: [
+        &[0.161],
+        &[-0.008480655492356989, 0.335480655492357],
+        &[2.8971530571054935, -6.359448489975075, 4.3622954328695815],
+        &[5.325864828439257, -11.748883564062828, 7.4955393428898365, -0.09249506636175525],
+        &[5.86145544294642, -12.92096931784711, 8.159367898576159, -0.071584973281401,
+          -0.028269050394068383],
+        &[0.09646076681806523, 0.01, 0.4798896504144996, 1.379008574103742, -3.290069515436081,
+          2.324710524099774],
+    ],
+    error: [
+        -0.001780011052225777, -0.0008164344596567469, 0.007880878010261995, -0.1447110071732629,
+        0.5823571654525552, -0.45808210592918697, 0.015151515151515152,
+    ],
+};
+
+/// Each stage's weight within a step, as factors of the fraction and of its next three powers.
+const INTERPOLANT: [[f64; 4]; 7] = [
+    [1.0, -2.763706197274826, 2.9132554618219126, -1.0530884977290216],
+    [0.0, 0.1317, -0.2234, 0.1017],
+    [0.0, 3.9302962368947516, -5.941033872131505, 2.490627285651253],
+    [0.0, -12.411077166933676, 30.33818863028232, -16.548102889244902],
+    [0.0, 37.50931341651104, -88.1789048947664, 47.37952196281928],
+    [0.0, -27.896526289197286, 65.09189467479366, -34.87065786149661],
+    [0.0, 1.5, -4.0, 2.5],
+];
+
+/// Tries a step with two more evaluations, and returns the square of its error.
+#[inline]
+pub fn third_order<S: System>(sampler: &mut Sampler<S>, vectors: &mut Vectors) -> f64 {
+    // Kutta's rule, with its middle node moved to 2√5 − 4.
+    const NODE: f64 = 0.472_135_954_999_579_4;
+    const LEAP: f64 = (1.0 - NODE) / (NODE * (2.0 - 3.0 * NODE));
+    const SECOND: f64 = 1.0 / (6.0 * NODE * (1.0 - NODE));
+    const THIRD: f64 = (2.0 - 3.0 * NODE) / (6.0 * (1.0 - NODE));
+
+    let (Vectors { state, end, trial, scales, stages, .. }, h) = (vectors, sampler.step);
+    combine::<S, 1>(trial, state, [h * NODE], stages);
+    sampler.take(MIDDLE, NODE, trial, row_mut::<S>(stages, 1));
+    combine::<S, 2>(trial, state, [h * (1.0 - LEAP), h * LEAP], stages);
+    sampler.take(END, 1.0, trial, row_mut::<S>(stages, 2));
+    combine::<S, 3>(end, state, [1.0 - SECOND - THIRD, SECOND, THIRD].map(|it| h * it), stages);
+    let (bend, stages) = ([1.0 - NODE, -1.0, NODE].map(|it| h / 3.0 * it), &stages[..3 * S::LEN]);
+    squared_norm::<S>(scales, |index| weighted::<S, 3>(-0.0, bend, stages, index))
+}
+
+/// Tries a step, and returns the square of its error.
+pub fn fifth_order<S: System>(
+    sampler: &mut Sampler<S>,
+    vectors: &mut Vectors,
+) -> Result<f64, Flip> {
+    let Vectors { state, end, trial, scales, stages, .. } = vectors;
+    stage::<S, 1>(sampler, OTHER, state, trial, stages)?;
+    stage::<S, 2>(sampler, MIDDLE, state, trial, stages)?;
+    stage::<S, 3>(sampler, OTHER, state, trial, stages)?;
+    stage::<S, 4>(sampler, OTHER, state, trial, stages)?;
+    stage::<S, 5>(sampler, END, state, trial, stages)?;
+    stage::<S, END_RATES>(sampler, END, state, end, stages)?;
+    let (weights, stages) = (TSITOURAS.error.map(|it| sampler.step * it), &stages[..7 * S::LEN]);
+    Ok(squared_norm::<S>(scales, |index| weighted::<S, 7>(-0.0, weights, stages, index)))
+}
+
+#[inline]
+fn stage<S: System, const STAGE: usize>(
+    sampler: &mut Sampler<S>,
+    sample: usize,
+    state: &[f64],
+    point: &mut [f64],
+    stages: &mut [f64],
+) -> Result<(), Flip> {
+    let weights = std::array::from_fn(|row| sampler.step * TSITOURAS.weights[STAGE - 1][row]);
+    combine::<S, STAGE>(point, state, weights, stages);
+    sampler.stage(sample, TSITOURAS.nodes[STAGE - 1], point, row_mut::<S>(stages, STAGE))
+}
+
+/// About the fastest rate of the system, in 1/s, right after [`fifth_order`]. Its last two stages
+/// are at the same time, so their rates differ only as their states do.
+pub fn fastest_rate<S: System>(Vectors { end, trial, scales, stages, .. }: &Vectors) -> f64 {
+    let difference = |a: &[f64], b: &[f64]| {
+        let (a, b) = (&a[..S::LEN], &b[..S::LEN]);
+        squared_norm::<S>(scales, |index| a[index] - b[index])
+    };
+    (difference(row::<S>(stages, END_RATES), row::<S>(stages, 5)) / difference(end, trial)).sqrt()
+}
+
+/// Puts the state at a fraction of the last fifth-order step into `vectors.trial`.
+pub fn interpolate<S: System>(vectors: &mut Vectors, step: f64, fraction: f64) {
+    let weight = |[a, b, c, d]: [f64; 4]| a + fraction * (b + fraction * (c + fraction * d));
+    let weights = INTERPOLANT.map(|factors| step * fraction * weight(factors));
+    combine::<S, 7>(vectors.trial, vectors.state, weights, vectors.stages);
+}

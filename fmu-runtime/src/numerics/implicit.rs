@@ -1,0 +1,208 @@
+//! Rodas5P, a Rosenbrock method for stiff systems: G. Steinebach, "Construction of
+//! Rosenbrock-Wanner method Rodas5P and numerical benchmarks" (2023).
+//!
+//! It needs no iteration and no earlier steps, so it starts at full order after every event.
+
+use super::linear::{factor, solve, spectral_radius};
+use super::sampler::{Flip, Sampler};
+use super::switches::{END, MIDDLE, OTHER, PROBE};
+use super::system::System;
+use super::vector::{combine, row, row_mut, squared_norm, weighted};
+use super::workspace::{END_RATES, Matrices, START_RATES, Vectors};
+
+const GAMMA: f64 = 0.21193756319429014;
+const NODES: [f64; 8] = [
+    0.0,
+    0.6358126895828704,
+    0.4095798393397535,
+    0.9769306725060716,
+    0.4288403609558664,
+    1.,
+    1.,
+    1.,
+];
+/// The weight of the rates' slope in time, in each stage.
+const BY_TIME: [f64; 8] =
+    [GAMMA, -2.0 * GAMMA, -0.3384627126235924, 1.8046452872882734, 2.325825639765069, 0., 0., 0.];
+
+/// The weights of earlier stages in each stage's state. The last two each add the stage before.
+#[rustfmt::skip]
+const IN_STATE: [&[f64]; 6] = [
+    &[],
+    &[3.0],
+    &[2.849394379747939, 0.45842242204463923],
+    &[-6.954028509809101, 2.489845061869568, -10.358996098473584],
+    &[2.8029986275628964, 0.5072464736228206, -0.3988312541770524, -0.04721187230404641],
+    &[-7.502846399306121, 2.561846144803919, -11.627539656261098, -0.18268767659942256,
+      0.030198172008377946],
+];
+
+/// The weights of earlier stages in each stage's right-hand side.
+#[rustfmt::skip]
+const IN_RATES: [&[f64]; 8] = [
+    &[],
+    &[-14.155112264123755],
+    &[-17.97296035885952, -2.859693295451294],
+    &[147.12150275711716, -1.41221402718213, 71.68940251302358],
+    &[165.43517024871676, -0.4592823456491126, 42.90938336958603, -5.961986721573306],
+    &[24.854864614690072, -3.0009227002832186, 47.4931110020768, 5.5814197821558125,
+      -0.6610691825249471],
+    &[30.91273214028599, -3.1208243349937974, 77.79954646070892, 34.28646028294783,
+      -19.097331116725623, -28.087943162872662],
+    &[37.80277123390563, -3.2571969029072276, 112.26918849496327, 66.9347231244047,
+      -40.06618937091002, -54.66780262877968, -9.48861652309627],
+];
+
+/// Each stage's share in the path's bulge from a straight line, by powers of the fraction.
+const BULGE: [[f64; 3]; 8] = [
+    [25.948786856663858, -9.91568850695171, 11.419903575922262],
+    [-2.5579724845846235, -0.9689944594115154, 2.8879645146136994],
+    [10.433815404888879, 3.0438037242978453, 72.92137995996029],
+    [-2.3679251022685204, -24.495224566215796, 80.12511834622643],
+    [0.524948541321073, 20.176138334709044, -52.072871366152654],
+    [1.1241088310450404, 15.98066361424651, -59.78993625266729],
+    [0.4272876194431874, -6.789040303419874, -0.15582684282751913],
+    [-0.17202221070155493, -6.710236069923372, 4.883087185713722],
+];
+
+/// The row of [`Vectors::stages`] at which this method's eight stages begin.
+const FIRST_STAGE: usize = END_RATES + 1;
+
+/// Evaluations in a step, with one for each column of the Jacobian.
+pub const fn cost(states: usize) -> f64 {
+    states as f64 + 9.0
+}
+
+/// About how many evaluations would take as long as a step with its linear algebra.
+pub const fn effort(states: usize) -> f64 {
+    let n = states as f64;
+    cost(states) + n * n * (n / 3.0 + 8.0) / (10.0 * n + 20.0)
+}
+
+/// Finds the Jacobian at the start of the step.
+pub fn linearize<S: System>(
+    sampler: &mut Sampler<S>,
+    vectors: &mut Vectors,
+    matrices: &mut Matrices,
+) {
+    matrices.fit(S::LEN);
+    let columns = &mut matrices.jacobian[..S::LEN * (S::LEN + 1)];
+    if sampler.system.jacobian(sampler.time, vectors.state, columns) {
+        sampler.evaluations += S::LEN as u32 + 1;
+    } else {
+        (0..=S::LEN).for_each(|at| difference(sampler, vectors, at, row_mut::<S>(columns, at)));
+    }
+    // An infinite slope, as of √x at 0, would stop every step. Error control makes up for it.
+    columns.iter_mut().filter(|slope| !slope.is_finite()).for_each(|slope| *slope = 0.0);
+}
+
+/// One column by a forward difference, or by a backward one if that would flip a switch.
+#[cold]
+fn difference<S: System>(
+    sampler: &mut Sampler<S>,
+    Vectors { state, trial, scales, stages, .. }: &mut Vectors,
+    column: usize,
+    slopes: &mut [f64],
+) {
+    const NUDGE: f64 = 1.0 / (1 << 26) as f64;
+    for direction in [1.0, -1.0] {
+        trial.copy_from_slice(state);
+        let change = if column < S::LEN {
+            trial[column] += direction * NUDGE / scales[column];
+            sampler.take(PROBE, 0.0, trial, slopes);
+            trial[column] - state[column]
+        } else {
+            let least = 4.0 * f64::EPSILON * sampler.time.abs() / sampler.step;
+            let fraction = direction * least.max(1e-6);
+            sampler.take(PROBE, fraction, trial, slopes);
+            (sampler.time + fraction * sampler.step) - sampler.time
+        };
+        let rates = row::<S>(stages, START_RATES);
+        slopes.iter_mut().zip(rates).for_each(|(slope, rate)| *slope = (*slope - rate) / change);
+        if sampler.switches.first_flipped(PROBE).is_none() {
+            return;
+        }
+    }
+    slopes.fill(0.0);
+}
+
+/// Tries a step after [`linearize`], and returns the square of its error.
+pub fn attempt<S: System>(
+    sampler: &mut Sampler<S>,
+    vectors: &mut Vectors,
+    matrices: &mut Matrices,
+) -> Result<f64, Flip> {
+    let (n, shift) = (S::LEN, 1.0 / (GAMMA * sampler.step));
+    let factors = &mut matrices.factors[..n * n];
+    factors.iter_mut().zip(&matrices.jacobian[..n * n]).for_each(|(to, slope)| *to = -slope);
+    (0..n).for_each(|index| factors[index * (n + 1)] += shift);
+    factor::<S>(factors, &mut matrices.pivots);
+
+    stage::<S, 0>(sampler, OTHER, vectors, matrices)?;
+    stage::<S, 1>(sampler, OTHER, vectors, matrices)?;
+    stage::<S, 2>(sampler, OTHER, vectors, matrices)?;
+    stage::<S, 3>(sampler, OTHER, vectors, matrices)?;
+    stage::<S, 4>(sampler, MIDDLE, vectors, matrices)?;
+    stage::<S, 5>(sampler, END, vectors, matrices)?;
+    stage::<S, 6>(sampler, END, vectors, matrices)?;
+    stage::<S, 7>(sampler, END, vectors, matrices)?;
+
+    let Vectors { end, trial, scales, stages, .. } = vectors;
+    let last = row::<S>(stages, FIRST_STAGE + 7);
+    combine::<S, 1>(end, trial, [1.0], last);
+    let error = squared_norm::<S>(scales, |index| last[index]);
+    sampler.stage(END, 1.0, end, row_mut::<S>(stages, END_RATES))?;
+    Ok(error)
+}
+
+#[inline]
+fn stage<S: System, const STAGE: usize>(
+    sampler: &mut Sampler<S>,
+    sample: usize,
+    Vectors { state, trial, spare, stages, .. }: &mut Vectors,
+    matrices: &Matrices,
+) -> Result<(), Flip> {
+    let (rates, own) = stages.split_at_mut(FIRST_STAGE * S::LEN);
+    let (earlier, later) = own.split_at_mut(STAGE * S::LEN);
+    if let Some(weights) = IN_STATE.get(STAGE) {
+        combine::<S, STAGE>(trial, state, std::array::from_fn(|row| weights[row]), earlier);
+    } else {
+        let before = row::<S>(earlier, STAGE - 1);
+        trial[..S::LEN].iter_mut().zip(before).for_each(|(value, change)| *value += change);
+    }
+    let rates = if STAGE == 0 {
+        row::<S>(rates, START_RATES)
+    } else {
+        sampler.stage(sample, NODES[STAGE], trial, spare)?;
+        &spare[..S::LEN]
+    };
+    let (per_step, time_weight) = (1.0 / sampler.step, sampler.step * BY_TIME[STAGE]);
+    let weights = std::array::from_fn(|row| per_step * IN_RATES[STAGE][row]);
+    let (result, by_time) = (&mut later[..S::LEN], row::<S>(&matrices.jacobian, S::LEN));
+    for index in 0..S::LEN {
+        let known = weighted::<S, STAGE>(time_weight * by_time[index], weights, earlier, index);
+        result[index] = known + rates[index];
+    }
+    solve::<S>(&matrices.factors, &matrices.pivots, result);
+    Ok(())
+}
+
+/// Whether the system has a mode that is faster than `rate`, in 1/s.
+pub fn is_faster_than<S: System>(rate: f64, vectors: &mut Vectors, matrices: &Matrices) -> bool {
+    // The eigenvalues add up to the trace, which often settles the question.
+    let trace: f64 = (0..S::LEN).map(|index| matrices.jacobian[index * (S::LEN + 1)]).sum();
+    let scratch = [&mut *vectors.trial, &mut *vectors.spare];
+    trace.abs() > rate * S::LEN as f64
+        || spectral_radius::<S>(&matrices.jacobian, vectors.scales, scratch) > rate
+}
+
+/// Puts the state at a fraction of the last step into `vectors.trial`.
+pub fn interpolate<S: System>(vectors: &mut Vectors, fraction: f64) {
+    let Vectors { state, end, trial, stages, .. } = vectors;
+    let bulge = |[a, b, c]: [f64; 3]| (1.0 - fraction) * (a + fraction * (b + fraction * c));
+    let (weights, stages) = (BULGE.map(bulge), &stages[FIRST_STAGE * S::LEN..]);
+    for index in 0..S::LEN {
+        let change = weighted::<S, 8>(end[index] - state[index], weights, stages, index);
+        trial[index] = state[index] + fraction * change;
+    }
+}

@@ -1,0 +1,75 @@
+//! Dense linear algebra in borrowed memory, since a step must not allocate. Matrices are square,
+//! with one row and one column for each state, and are stored by columns.
+
+use super::system::System;
+use super::vector::{row, squared_norm};
+
+/// Replaces a matrix by its LU factors, with the inverse of each pivot on the diagonal. A singular
+/// matrix leads to solutions that are not finite.
+pub fn factor<S: System>(matrix: &mut [f64], pivots: &mut [usize]) {
+    let n = S::LEN;
+    let (matrix, pivots) = (&mut matrix[..n * n], &mut pivots[..n]);
+    for k in 0..n {
+        let size = |row: usize| matrix[k * n + row].abs();
+        let pivot = (k + 1..n).fold(k, |best, row| if size(row) > size(best) { row } else { best });
+        pivots[k] = pivot;
+        if pivot != k {
+            (0..n).for_each(|column| matrix.swap(column * n + k, column * n + pivot));
+        }
+        let (done, later) = matrix.split_at_mut((k + 1) * n);
+        let column = &mut done[k * n..];
+        let inverse = 1.0 / column[k];
+        column[k] = inverse;
+        column[k + 1..].iter_mut().for_each(|value| *value *= inverse);
+        for other in later.chunks_exact_mut(n) {
+            let lead = other[k];
+            if lead != 0.0 {
+                (k + 1..n).for_each(|row| other[row] -= lead * column[row]);
+            }
+        }
+    }
+}
+
+/// Replaces the right-hand side by the solution, given what [`factor`] left.
+#[inline]
+pub fn solve<S: System>(factors: &[f64], pivots: &[usize], values: &mut [f64]) {
+    let n = S::LEN;
+    let (factors, values) = (&factors[..n * n], &mut values[..n]);
+    for (k, &pivot) in pivots[..n].iter().enumerate() {
+        if pivot != k {
+            values.swap(k, pivot);
+        }
+    }
+    for k in 0..n {
+        let value = values[k];
+        (k + 1..n).for_each(|row| values[row] -= value * factors[k * n + row]);
+    }
+    for k in (0..n).rev() {
+        let value = values[k] * factors[k * n + k];
+        values[k] = value;
+        (0..k).for_each(|row| values[row] -= value * factors[k * n + row]);
+    }
+}
+
+/// About the largest size of any eigenvalue, by power iteration.
+pub fn spectral_radius<S: System>(matrix: &[f64], scales: &[f64], scratch: [&mut [f64]; 2]) -> f64 {
+    let [mut vector, mut product] = scratch.map(|list| &mut list[..S::LEN]);
+    // An uneven start, so that no symmetry of the system hides the fastest mode.
+    for (index, value) in vector.iter_mut().enumerate() {
+        *value = [1.0, -0.7, 0.4][index % 3] / scales[index];
+    }
+    let mut growths = [0.0; 4];
+    for growth in &mut growths {
+        product.fill(0.0);
+        for (column, &weight) in vector.iter().enumerate() {
+            let slopes = row::<S>(matrix, column);
+            product.iter_mut().zip(slopes).for_each(|(sum, slope)| *sum += weight * slope);
+        }
+        *growth = squared_norm::<S>(scales, |index| product[index]).sqrt();
+        let shrink = 1.0 / growth.max(f64::MIN_POSITIVE);
+        product.iter_mut().for_each(|value| *value *= shrink);
+        (vector, product) = (product, vector);
+    }
+    // An oscillation alternates between a large growth and a small one.
+    (growths[2] * growths[3]).sqrt()
+}

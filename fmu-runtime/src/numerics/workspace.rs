@@ -1,0 +1,85 @@
+//! The memory that an integration works in. Nothing in it carries over to the next.
+
+use super::switches::Switches;
+
+/// The rows of [`Vectors::stages`] that have the rates at the start and at the end of a step.
+pub const START_RATES: usize = 0;
+pub const END_RATES: usize = 6;
+const STAGE_ROWS: usize = 15;
+/// A larger system gets its matrices when it first turns stiff, as most never do.
+const MOST_STATES_WITH_READY_MATRICES: usize = 256;
+
+/// Made once for each instance, so that a step need not allocate.
+#[derive(Debug)]
+pub struct Workspace {
+    pub(super) numbers: Vec<f64>,
+    pub(super) matrices: Matrices,
+    pub(super) switches: Switches,
+}
+
+/// The lists that have one value for each state.
+pub struct Vectors<'a> {
+    /// Where the present inner step starts.
+    pub state: &'a mut [f64],
+    /// Where it ends.
+    pub end: &'a mut [f64],
+    /// Where the rates are evaluated next.
+    pub trial: &'a mut [f64],
+    /// Rates that no stage needs.
+    pub spare: &'a mut [f64],
+    pub nominal: &'a mut [f64],
+    /// One over each state's size plus its nominal, which turns an error into a relative one.
+    pub scales: &'a mut [f64],
+    pub stages: &'a mut [f64],
+}
+
+#[derive(Debug, Default)]
+pub struct Matrices {
+    /// A column for each state, then one for time.
+    pub jacobian: Vec<f64>,
+    pub factors: Vec<f64>,
+    pub pivots: Vec<usize>,
+}
+
+impl Workspace {
+    pub fn new(states: usize) -> Self {
+        let mut matrices = Matrices::default();
+        if states <= MOST_STATES_WITH_READY_MATRICES {
+            matrices.fit(states);
+        }
+        Self { numbers: vec![0.0; Vectors::ROWS * states], matrices, switches: Switches::new() }
+    }
+}
+
+impl<'a> Vectors<'a> {
+    const ROWS: usize = 6 + STAGE_ROWS;
+
+    #[inline]
+    pub fn within(numbers: &'a mut Vec<f64>, states: usize) -> Self {
+        grow(numbers, Self::ROWS * states);
+        let mut rest = &mut numbers[..Self::ROWS * states];
+        let mut next = || {
+            let (first, later) = std::mem::take(&mut rest).split_at_mut(states);
+            rest = later;
+            first
+        };
+        let (state, end, trial, spare) = (next(), next(), next(), next());
+        let (nominal, scales) = (next(), next());
+        Self { state, end, trial, spare, nominal, scales, stages: rest }
+    }
+}
+
+impl Matrices {
+    pub fn fit(&mut self, states: usize) {
+        grow(&mut self.jacobian, states * (states + 1));
+        grow(&mut self.factors, states * states);
+        grow(&mut self.pivots, states);
+    }
+}
+
+#[inline]
+fn grow<T: Clone + Default>(list: &mut Vec<T>, len: usize) {
+    if list.len() < len {
+        list.resize(len, T::default());
+    }
+}

@@ -1,0 +1,257 @@
+//! Numbers that note what each switch in the equations looks at, so that the solver can find the
+//! moment when one flips. They compute the same bits as `f64`.
+
+use std::cell::Cell;
+use std::cmp::Ordering;
+use std::ops::{Add, AddAssign, Div, DivAssign, Mul, MulAssign, Neg, Sub, SubAssign};
+
+use num_traits::{One, Zero};
+
+use super::number::Real;
+use crate::numerics::{Kind, Notes};
+
+/// Notes past this many are folded into one, which shows a flip but not how near one is.
+const MOST_NOTES: usize = 1024;
+
+/// An `f64` whose comparisons, `min`, `max`, `abs`, `floor` and angles are noted.
+#[derive(Clone, Copy)]
+pub struct Watched(f64);
+
+/// The notes of the evaluation that is under way. Nothing in it outlasts that evaluation.
+struct Sheet {
+    count: Cell<usize>,
+    values: [Cell<f64>; MOST_NOTES],
+    kinds: [Cell<Kind>; MOST_NOTES],
+    overflow: Cell<u32>,
+}
+
+thread_local! {
+    // Operators take no context. With a constant start and no destructor, this neither allocates
+    // nor keeps the library from being unloaded.
+    static SHEET: Sheet = const {
+        Sheet {
+            count: Cell::new(0),
+            values: [const { Cell::new(0.0) }; MOST_NOTES],
+            kinds: [const { Cell::new(Kind::Sign) }; MOST_NOTES],
+            overflow: Cell::new(0),
+        }
+    };
+}
+
+/// Runs `equations`, and puts what their [`Watched`] numbers noted into `notes`.
+#[inline]
+pub fn watch(notes: &mut Notes, equations: impl FnOnce()) {
+    SHEET.with(|sheet| sheet.count.set(0));
+    equations();
+    SHEET.with(|sheet| {
+        let count = sheet.count.get().min(MOST_NOTES);
+        notes.values.clear();
+        notes.kinds.clear();
+        notes.values.extend(sheet.values[..count].iter().map(Cell::get));
+        notes.kinds.extend(sheet.kinds[..count].iter().map(Cell::get));
+        if sheet.count.get() > MOST_NOTES {
+            notes.values.push(f64::from(sheet.overflow.get()) + 0.5);
+            notes.kinds.push(Kind::Floor);
+        }
+    });
+}
+
+#[inline]
+fn note(kind: Kind, value: f64) {
+    SHEET.with(|sheet| {
+        let count = sheet.count.get();
+        if count < MOST_NOTES {
+            sheet.values[count].set(value);
+            sheet.kinds[count].set(kind);
+        } else {
+            let outcome = match kind {
+                Kind::Sign => u32::from(value < 0.0),
+                Kind::Floor => (value as i64 - i64::from(value < 0.0)) as u32,
+                Kind::Angle => 0,
+            };
+            let earlier = if count == MOST_NOTES { 0 } else { sheet.overflow.get() };
+            sheet.overflow.set(earlier.wrapping_mul(0x9e37_79b1).wrapping_add(outcome));
+        }
+        sheet.count.set(count.wrapping_add(1));
+    });
+}
+
+impl Real for Watched {
+    #[inline]
+    fn value(self) -> f64 {
+        self.0
+    }
+
+    #[inline]
+    fn apply2(
+        self,
+        other: Self,
+        _: &'static str,
+        function: impl Fn(f64, f64) -> f64,
+        _: impl Fn(f64, f64) -> (f64, f64),
+    ) -> Self {
+        Self(function(self.0, other.0))
+    }
+
+    #[inline]
+    fn min(self, other: Self) -> Self {
+        if other < self { other } else { self }
+    }
+
+    #[inline]
+    fn max(self, other: Self) -> Self {
+        if other > self { other } else { self }
+    }
+
+    #[inline]
+    fn abs(self) -> Self {
+        note(Kind::Sign, self.0);
+        Self(self.0.abs())
+    }
+
+    #[inline]
+    fn floor(self) -> Self {
+        note(Kind::Floor, self.0);
+        Self(Real::floor(self.0))
+    }
+
+    #[inline]
+    fn sin(self) -> Self {
+        note(Kind::Angle, self.0);
+        Self(Real::sin(self.0))
+    }
+
+    #[inline]
+    fn cos(self) -> Self {
+        note(Kind::Angle, self.0);
+        Self(Real::cos(self.0))
+    }
+
+    #[inline(always)]
+    fn sines_and_cosines<const N: usize>(angles: [Self; N]) -> ([Self; N], [Self; N]) {
+        angles.iter().for_each(|angle| note(Kind::Angle, angle.0));
+        let (sines, cosines) = f64::sines_and_cosines(angles.map(Self::value));
+        (sines.map(Self), cosines.map(Self))
+    }
+
+    /// It jumps by a whole turn across the negative x axis.
+    #[inline]
+    fn atan2(self, x: Self) -> Self {
+        if x < 0.0 {
+            note(Kind::Sign, self.0);
+        }
+        Self(Real::atan2(self.0, x.0))
+    }
+}
+
+/// An author's messages read as they would with `f64`.
+impl std::fmt::Debug for Watched {
+    fn fmt(&self, formatter: &mut std::fmt::Formatter) -> std::fmt::Result {
+        self.0.fmt(formatter)
+    }
+}
+
+impl From<f64> for Watched {
+    #[inline]
+    fn from(value: f64) -> Self {
+        Self(value)
+    }
+}
+
+impl Zero for Watched {
+    #[inline]
+    fn zero() -> Self {
+        Self(0.0)
+    }
+
+    #[inline]
+    fn is_zero(&self) -> bool {
+        *self == 0.0
+    }
+}
+
+impl One for Watched {
+    #[inline]
+    fn one() -> Self {
+        Self(1.0)
+    }
+}
+
+impl Neg for Watched {
+    type Output = Self;
+
+    #[inline]
+    fn neg(self) -> Self {
+        Self(-self.0)
+    }
+}
+
+macro_rules! arithmetic {
+    ($($operator:ident $method:ident $assigning:ident $assigning_method:ident),*) => {$(
+        impl<Other: Into<Watched>> $operator<Other> for Watched {
+            type Output = Self;
+
+            #[inline]
+            fn $method(self, other: Other) -> Self {
+                Self(self.0.$method(other.into().0))
+            }
+        }
+
+        impl $assigning for Watched {
+            #[inline]
+            fn $assigning_method(&mut self, other: Self) {
+                *self = self.$method(other);
+            }
+        }
+    )*};
+}
+
+arithmetic!(
+    Add add AddAssign add_assign, Sub sub SubAssign sub_assign,
+    Mul mul MulAssign mul_assign, Div div DivAssign div_assign
+);
+
+impl<Other: Into<Watched> + Copy> PartialEq<Other> for Watched {
+    /// Passing through equality takes no time, so only the outcome is noted.
+    #[inline]
+    fn eq(&self, other: &Other) -> bool {
+        let equal = self.0 == (*other).into().0;
+        note(Kind::Sign, if equal { 1.0 } else { -1.0 });
+        equal
+    }
+}
+
+/// Each operator notes the difference that is below 0 when the strict comparison holds.
+impl<Other: Into<Watched> + Copy> PartialOrd<Other> for Watched {
+    #[inline]
+    fn partial_cmp(&self, other: &Other) -> Option<Ordering> {
+        let other = (*other).into().0;
+        note(Kind::Sign, self.0 - other);
+        note(Kind::Sign, other - self.0);
+        self.0.partial_cmp(&other)
+    }
+
+    #[inline]
+    fn lt(&self, other: &Other) -> bool {
+        note(Kind::Sign, self.0 - (*other).into().0);
+        self.0 < (*other).into().0
+    }
+
+    #[inline]
+    fn gt(&self, other: &Other) -> bool {
+        note(Kind::Sign, (*other).into().0 - self.0);
+        self.0 > (*other).into().0
+    }
+
+    #[inline]
+    fn le(&self, other: &Other) -> bool {
+        note(Kind::Sign, (*other).into().0 - self.0);
+        self.0 <= (*other).into().0
+    }
+
+    #[inline]
+    fn ge(&self, other: &Other) -> bool {
+        note(Kind::Sign, self.0 - (*other).into().0);
+        self.0 >= (*other).into().0
+    }
+}
