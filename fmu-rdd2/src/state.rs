@@ -10,13 +10,13 @@ pub struct State<T = f64> {
     #[group(flatten)]
     pub motion: Motion<T>,
     /// Integral of the sensed angular velocity over the last step.
-    #[internal]
+    #[internal(nominal = 1.0)]
     pub(crate) swept_angle: Vector3<T>,
     /// Integral of the sensed specific force over the last step.
-    #[internal]
+    #[internal(nominal = 1.0)]
     pub(crate) gained_velocity: Vector3<T>,
     /// Length of the last step; 0 before the first.
-    #[internal]
+    #[internal(nominal = 1.0)]
     pub(crate) last_step: T,
 }
 
@@ -38,13 +38,13 @@ pub struct Body<T = f64> {
     #[output(name = "motorOmega_rad_s", unit = "rad/s", nominal = 2000.0)]
     pub rotor_speed: Vector4<T>,
     /// Attitude, body to world, as (w, x, y, z).
-    #[local(name = "state.quaternionWorldBody")]
+    #[local(name = "state.quaternionWorldBody", nominal = 1.0)]
     pub attitude: Vector4<T>,
     /// Position in the world frame.
-    #[local(name = "state.positionWorldEnu_m", unit = "m")]
+    #[local(name = "state.positionWorldEnu_m", unit = "m", nominal = 1.0)]
     pub position: Vector3<T>,
     /// Velocity in the body frame.
-    #[local(name = "state.velocityBodyFlu_m_s", unit = "m/s")]
+    #[local(name = "state.velocityBodyFlu_m_s", unit = "m/s", nominal = 1.0)]
     pub velocity: Vector3<T>,
     /// Body rate.
     #[local(name = "state.angularVelocityBodyFlu_rad_s", unit = "rad/s", nominal = 4.0)]
@@ -58,7 +58,7 @@ pub struct Body<T = f64> {
 #[derive(Debug, Variables)]
 pub struct Sensor<T = f64> {
     /// Angle of each rotor, less whole turns.
-    #[local(name = "rotorPhase_rad", unit = "rad")]
+    #[local(name = "rotorPhase_rad", unit = "rad", nominal = 1.0)]
     pub rotor_phase: Vector4<T>,
     /// Filtered angular velocity.
     #[local(name = "filteredGyro_rad_s", unit = "rad/s", nominal = 100.0)]

@@ -9,7 +9,7 @@ use crate::ensure;
 use crate::error::Result;
 use crate::numerics::{Integration, Notes, Pace, System, TSITOURAS, Workspace, step_factor};
 use crate::real::{Real, Watched, watch};
-use crate::variables::{Variables, from_numbers, write_numbers};
+use crate::variables::{UNDECLARED_NOMINAL, Variables, from_numbers, write_numbers};
 
 /// An integrator with error control, which locates switches and turns implicit when it pays.
 ///
@@ -99,7 +99,7 @@ impl Solver {
         let mut own = None;
         let workspace = match loan.0 {
             Some(workspace) => workspace,
-            None => own.insert(Workspace::new(0)),
+            None => own.insert(Workspace::new(S::LEN + I::LEN, self.pace.limit)),
         };
         let mut system = Closure { rates, types: PhantomData };
         let mut integration = Integration::new(&mut system, &mut self.pace, workspace, time);
@@ -186,7 +186,7 @@ impl<F: Fn(&S, T) -> (S, I), T: Real, S: Variables<T>, I: Variables<T>> System
     }
 
     fn nominal(&self, nominal: &mut [f64]) {
-        write_numbers(&S::nominal(), nominal);
-        write_numbers(&I::nominal(), &mut nominal[S::LEN..]);
+        write_numbers(&S::nominal_or(UNDECLARED_NOMINAL), nominal);
+        write_numbers(&I::nominal_or(UNDECLARED_NOMINAL), &mut nominal[S::LEN..]);
     }
 }

@@ -47,10 +47,16 @@ pub trait Variables<T: Real>: Copy {
     /// Combines the values of two, pair by pair.
     fn zip(&self, other: &Self, combine: &impl Fn(T, T) -> T) -> Self;
 
-    /// The typical size of each value, which scales the solver's absolute tolerance.
+    /// The declared typical size of each value, or 1.
     #[inline(always)]
     fn nominal() -> Self {
-        Self::from_fn(0, &|_| T::one())
+        Self::nominal_or(1.0)
+    }
+
+    #[doc(hidden)]
+    #[inline(always)]
+    fn nominal_or(undeclared: f64) -> Self {
+        Self::from_fn(0, &|_| undeclared.into())
     }
 
     /// Copies the values to the start of `list`.
@@ -75,6 +81,10 @@ pub trait Variables<T: Real>: Copy {
         list
     }
 }
+
+/// Below its nominal, a state's error counts as absolute. One that declares none may well be small,
+/// as a current in amperes or a trace of a chemical is.
+pub const UNDECLARED_NOMINAL: f64 = 1e-3;
 
 /// Variables in any number type, from plain numbers.
 #[inline]

@@ -82,7 +82,7 @@ pub fn variables(input: &DeriveInput) -> Result<TokenStream> {
             }
 
             #[inline(always)]
-            fn nominal() -> Self {
+            fn nominal_or(undeclared: f64) -> Self {
                 Self { #(#idents: #nominals),* }
             }
         }
@@ -175,7 +175,7 @@ fn start(field: &Field, t: &Ident) -> TokenStream {
 fn nominal(field: &Field, t: &Ident) -> TokenStream {
     let variables = as_variables(field, t);
     match field.nominal.as_slice() {
-        [] => quote!(#variables::nominal()),
+        [] => quote!(#variables::nominal_or(undeclared)),
         values => filled(field, t, values),
     }
 }

@@ -145,7 +145,6 @@ impl<M: Model + UserModel + ModelGetSet<M> + 'static> Backend for Foreign<M> {
         Abilities {
             experiment: Experiment::DEFAULT,
             longest_step: 1e5,
-            states: 0,
             rollback: self.clone.is_some(),
             serialization: false,
             derivatives: false,

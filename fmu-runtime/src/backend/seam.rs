@@ -40,8 +40,6 @@ impl Host {
 pub struct Abilities {
     pub experiment: Experiment,
     pub longest_step: f64,
-    /// How many states the runtime integrates for it.
-    pub states: usize,
     pub rollback: bool,
     pub serialization: bool,
     pub derivatives: bool,
@@ -65,6 +63,9 @@ pub trait Backend {
     fn retune(&mut self) -> Result {
         Ok(())
     }
+
+    /// Allocates all the memory that steps will work in.
+    fn prepare(&self, _scratch: &mut Scratch) {}
 
     fn set_tolerance(&mut self, _tolerance: f64) {}
 

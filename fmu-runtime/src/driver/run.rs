@@ -10,7 +10,7 @@ use super::warning::{Reason, Warning, out_of_range};
 use crate::ensure;
 use crate::error::Result;
 use crate::field::{any_bounded, any_discrete};
-use crate::numerics::{Arrival, Integration, Pace, Workspace};
+use crate::numerics::{Arrival, Integration, Pace, WorkLimit, Workspace};
 use crate::plant::Plant;
 use crate::real::Real;
 use crate::solver::{Loan, Solver};
@@ -38,14 +38,14 @@ pub struct Scratch(Option<Box<Workspace>>);
 
 impl Scratch {
     /// Allocates, unless that is done.
-    pub fn ready(&mut self, states: usize) -> &mut Self {
-        self.workspace(states);
+    pub fn ready(&mut self, states: usize, limit: WorkLimit) -> &mut Self {
+        self.workspace(states, limit);
         self
     }
 
     #[inline]
-    fn workspace(&mut self, states: usize) -> &mut Workspace {
-        self.0.get_or_insert_with(|| Workspace::new(states).into())
+    fn workspace(&mut self, states: usize, limit: WorkLimit) -> &mut Workspace {
+        self.0.get_or_insert_with(|| Workspace::new(states, limit).into())
     }
 }
 
@@ -94,7 +94,7 @@ impl Run {
         self.solver.pace.expect(step, std::mem::take(&mut self.disturbed));
         self.warning = None;
         if self.driven || !self.take_own_step::<M>(plant, state, time, step, scratch)? {
-            let workspace = scratch.workspace(State::<M>::LEN);
+            let workspace = scratch.workspace(State::<M>::LEN, M::Plant::WORK_LIMIT);
             if const { any_discrete(M::Plant::FIELDS) } {
                 let mut changed = *plant;
                 self.drive::<M>(&mut changed, state, time, step, workspace)?;
@@ -169,7 +169,7 @@ impl Run {
         let (events, tolerance) = (&mut self.events, self.solver.pace.tolerance);
         let mut system = PlantSystem::<M> { plant, events, tolerance, warning: None };
         let mut integration = Integration::new(&mut system, &mut self.solver.pace, workspace, time);
-        let mut crowded = 0;
+        let (mut crowded, mut last_event) = (0, 0.0);
         while integration.elapsed() < step {
             write_numbers(&next, integration.state());
             let due = integration.system().events.next_time;
@@ -181,7 +181,9 @@ impl Run {
             let PlantSystem { plant, events, .. } = integration.system();
             let now = Moment { time: time + elapsed, reached: true, ..start };
             if events.settle::<M>(plant, &mut next, now)? {
-                let unresolved = arrival == Arrival::Chatter || exhausted && elapsed < step;
+                let gap = elapsed - std::mem::replace(&mut last_event, elapsed);
+                let unresolved = arrival == Arrival::Chatter || exhausted || gap < 1e-8 * step;
+                integration.pace.look_closely();
                 crowded = if unresolved { crowded + 1 } else { 0 };
                 ensure!(
                     crowded < MOST_CROWDED_EVENTS,

@@ -7,7 +7,7 @@ use crate::field::any_bounded;
 use crate::numerics::{Notes, System};
 use crate::plant::Plant;
 use crate::real::watch;
-use crate::variables::{Variables, from_numbers, write_numbers};
+use crate::variables::{UNDECLARED_NOMINAL, Variables, from_numbers, write_numbers};
 
 pub struct PlantSystem<'a, M: Model> {
     pub plant: &'a mut M::Plant,
@@ -31,7 +31,7 @@ impl<M: Model> System for PlantSystem<'_, M> {
 
     #[inline]
     fn nominal(&self, nominal: &mut [f64]) {
-        write_numbers(&State::<M>::nominal(), nominal);
+        write_numbers(&State::<M>::nominal_or(UNDECLARED_NOMINAL), nominal);
     }
 
     fn jacobian(&mut self, time: f64, state: &[f64], columns: &mut [f64]) -> bool {

@@ -34,7 +34,7 @@ impl Instance {
         let backend = (export.create)(&resources);
         let index = Index::new(&backend.catalog()?);
         let (abilities, mut host) = (backend.abilities(), Host::new(log));
-        host.scratch.ready(abilities.states);
+        backend.prepare(&mut host.scratch);
         Ok(Self {
             mode: Mode::Instantiated,
             host,

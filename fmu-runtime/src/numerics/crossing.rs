@@ -68,10 +68,10 @@ pub fn find_dip<S: System>(sampler: &mut Sampler<S>, mut probe: impl Probe<S>) -
                 |sampler: &Sampler<S>, sample| sampler.switches.clearances(switch, sample)[bound];
             let mut points = [(0.0, START), (middle, MIDDLE), (1.0, END)]
                 .map(|(fraction, sample)| (fraction, clearance(sampler, sample)));
-            for _ in 0..4 {
-                let Some(fraction) = near_miss(points).filter(|_| probes < MOST_DIP_PROBES) else {
-                    break;
-                };
+            for round in 0..4 {
+                // Over a whole step, a parabola may put a dip just outside that is just inside.
+                let found = near_miss(points, if round == 0 { 0.15 } else { 0.0 });
+                let Some(fraction) = found.filter(|_| probes < MOST_DIP_PROBES) else { break };
                 probes += 1;
                 probe(sampler, fraction);
                 if let Some(first) = sampler.switches.first_flipped(PROBE) {
@@ -86,9 +86,10 @@ pub fn find_dip<S: System>(sampler: &mut Sampler<S>, mut probe: impl Probe<S>) -
 
 type Point = (f64, f64);
 
-/// Where the parabola through three points is lowest, if that is between them and near or below 0.
+/// Where the parabola through three points is lowest, if that is near or below 0, and between them
+/// or within the margin.
 #[inline]
-fn near_miss([(x0, y0), (x1, y1), (x2, y2)]: [Point; 3]) -> Option<f64> {
+fn near_miss([(x0, y0), (x1, y1), (x2, y2)]: [Point; 3], margin: f64) -> Option<f64> {
     let (left, right) = ((y1 - y0) * (x2 - x1), (y2 - y1) * (x1 - x0));
     if right <= left || y0.is_nan() {
         return None;
@@ -97,7 +98,8 @@ fn near_miss([(x0, y0), (x1, y1), (x2, y2)]: [Point; 3]) -> Option<f64> {
     let lowest = 0.5 * (x0 + x1 - (y1 - y0) / ((x1 - x0) * bend));
     let height = y0 - bend * (lowest - x0) * (lowest - x0);
     let doubt = 0.1 * bend * (x2 - x0) * (x2 - x0);
-    (lowest > x0 && lowest < x2 && lowest != x1 && height < doubt).then_some(lowest)
+    let within = lowest > x0 - margin && lowest < x2 + margin && lowest != x1;
+    (within && height < doubt).then(|| lowest.max(x0 + 0.1 * margin).min(x2 - 0.1 * margin))
 }
 
 /// Three neighbours out of the four points, with the lowest among them.

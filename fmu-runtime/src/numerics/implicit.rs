@@ -87,7 +87,7 @@ pub fn linearize<S: System>(
 ) {
     matrices.fit(S::LEN);
     let columns = &mut matrices.jacobian[..S::LEN * (S::LEN + 1)];
-    if sampler.system.jacobian(sampler.time, vectors.state, columns) {
+    if sampler.held == 0 && sampler.system.jacobian(sampler.time, vectors.state, columns) {
         sampler.evaluations += S::LEN as u32 + 1;
     } else {
         (0..=S::LEN).for_each(|at| difference(sampler, vectors, at, row_mut::<S>(columns, at)));

@@ -3,6 +3,7 @@
 use super::crossing::{self, MOST_PROBES, Probe};
 use super::pace::{Pace, THIRD_ORDER_PAUSE, step_factor};
 use super::sampler::{Flip, Sampler};
+use super::sliding::sliding_reserve;
 use super::switches::{END, PROBE, START};
 use super::system::System;
 use super::vector::{row, row_mut};
@@ -63,13 +64,14 @@ struct Plan {
 struct Lessons {
     /// Seconds to the first switch.
     to_switch: f64,
+    switch: usize,
     growth_limit: f64,
     has_jacobian: bool,
 }
 
 impl Lessons {
     const NONE: Self =
-        Self { to_switch: f64::INFINITY, growth_limit: GROWTH_LIMIT, has_jacobian: false };
+        Self { to_switch: f64::INFINITY, switch: 0, growth_limit: GROWTH_LIMIT, has_jacobian: false };
 }
 
 impl<'a, S: System> Integration<'a, S> {
@@ -81,10 +83,10 @@ impl<'a, S: System> Integration<'a, S> {
         workspace: &'a mut Workspace,
         time: f64,
     ) -> Self {
-        let Workspace { numbers, matrices, switches } = workspace;
+        let Workspace { numbers, matrices, switches, surfaces } = workspace;
         let vectors = Vectors::within(numbers, S::LEN);
         system.nominal(vectors.nominal);
-        let sampler = Sampler::new(system, switches);
+        let sampler = Sampler::new(system, switches, surfaces);
         Self { sampler, vectors, matrices, pace, origin: time, elapsed: 0.0, attempts: 0 }
     }
 
@@ -111,6 +113,7 @@ impl<'a, S: System> Integration<'a, S> {
             return Ok(Arrival::End);
         }
         self.rescale();
+        self.sampler.held = 0;
         let Vectors { state, stages, .. } = &mut self.vectors;
         self.sampler.take(START, 0.0, state, row_mut::<S>(stages, START_RATES));
         if self.finish_in_third_order(end) { Ok(Arrival::End) } else { self.adapt(end) }
@@ -155,6 +158,18 @@ impl<'a, S: System> Integration<'a, S> {
             );
             self.pace.account(std::mem::take(&mut self.sampler.evaluations), 0.0);
             let plan = self.plan(end - self.elapsed, lessons.to_switch);
+            let affords = |held| self.pace.can_afford(sliding_reserve(held));
+            if self.sampler.held > 0 && !affords(self.sampler.held) {
+                return Ok(Arrival::Chatter);
+            }
+            if plan.blind
+                && lessons.to_switch.is_finite()
+                && affords(self.sampler.held + 1)
+                && self.sampler.slide(lessons.switch, self.pace.plan(end - self.elapsed), &mut self.vectors)
+            {
+                lessons = Lessons::NONE;
+                continue;
+            }
             let Some(flipped) = self.attempt(plan, end, &mut lessons)? else { continue };
             if plan.approaching && self.hop_to_switch(plan, end) {
                 return Ok(Arrival::Switch);
@@ -201,9 +216,9 @@ impl<'a, S: System> Integration<'a, S> {
         let (step, tolerance) = (plan.step, self.pace.tolerance);
         let error = match self.run_method(plan, lessons) {
             Ok(error) => error,
-            Err(Flip(fraction)) => {
+            Err(Flip { switch, fraction }) => {
                 // A switch that has only just flipped looks nearer than it is.
-                lessons.to_switch = step * fraction.max(1e-3);
+                (lessons.switch, lessons.to_switch) = (switch, step * fraction.max(1e-3));
                 return Ok(None);
             }
         };
@@ -216,7 +231,7 @@ impl<'a, S: System> Integration<'a, S> {
             if changes_method && !plan.implicit && !self.pace.is_exhausted() {
                 return Ok(None);
             }
-            self.force(error.sqrt(), flipped)?;
+            self.force(error.sqrt())?;
         } else if plan.blind {
             let shortest = step <= self.instant(self.pace.plan(end - self.elapsed));
             if !shortest && (blind_ratio > 1.0 || ratio.is_nan() || self.time_flips_a_switch()) {
@@ -292,17 +307,22 @@ impl<'a, S: System> Integration<'a, S> {
     }
 
     #[cold]
-    fn force(&mut self, error: f64, flipped: bool) -> Result {
+    fn force(&mut self, error: f64) -> Result {
         let (time, limit) = (self.sampler.time, self.pace.limit.per_second);
         ensure!(
             error <= WORST_FORCED_ERROR,
             "the state diverges at t = {time}, or changes too fast for the limit of {limit} \
              evaluations per simulated second"
         );
-        let outruns_time = flipped && self.time_flips_a_switch();
-        let error = if outruns_time { JUMP_FACTOR * error } else { error };
-        if error > self.pace.tolerance {
-            self.pace.count_forced(error, !outruns_time && self.sampler.switches.count() > 0);
+        if error <= self.pace.tolerance {
+            return Ok(());
+        }
+        if self.time_flips_a_switch() {
+            self.pace.count_forced(10.0 * error);
+        } else if self.sampler.crossed {
+            self.pace.count_chatter(error, self.sampler.step);
+        } else {
+            self.pace.count_forced(error);
         }
         Ok(())
     }
@@ -342,8 +362,11 @@ impl<'a, S: System> Integration<'a, S> {
             *value = if reached.abs() < NEGLIGIBLE { 0.0 } else { reached };
         }
         self.elapsed = if step >= end - self.elapsed { end } else { end.min(self.elapsed + step) };
+        if self.sampler.held > 0 {
+            self.sampler.project(self.origin + self.elapsed, &mut self.vectors);
+        }
         self.pace.account(std::mem::take(&mut self.sampler.evaluations), step);
-        self.sampler.system.pass(self.origin + self.elapsed, state);
+        self.sampler.system.pass(self.origin + self.elapsed, self.vectors.state);
     }
 
     /// Prepares for steps from the present state.

@@ -11,6 +11,7 @@ mod linear;
 mod notes;
 mod pace;
 mod sampler;
+mod sliding;
 mod switches;
 mod system;
 mod vector;

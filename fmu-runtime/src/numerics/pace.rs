@@ -103,6 +103,11 @@ impl Pace {
         self.disturbed = inputs_changed.into();
     }
 
+    /// Goes back to locating every switch.
+    pub fn look_closely(&mut self) {
+        self.blind_step = 0.0;
+    }
+
     /// The error that forced steps have gathered, if it matters. It then counts as reported.
     #[inline]
     pub fn take_error_that_matters(&mut self) -> Option<f64> {
@@ -110,12 +115,17 @@ impl Pace {
             .then(|| std::mem::take(&mut self.unreported_error))
     }
 
-    /// Counts a step that missed the tolerance. The errors of a chattering switch don't add up,
-    /// since each flip corrects the one before.
-    pub(super) fn count_forced(&mut self, error: f64, chatters: bool) {
+    /// Counts a step that missed the tolerance.
+    pub(super) fn count_forced(&mut self, error: f64) {
         self.forced_steps += 1;
-        let gathered = self.unreported_error;
-        self.unreported_error = if chatters { gathered.max(error) } else { gathered + error };
+        self.unreported_error += error;
+    }
+
+    /// Counts such a step across a chattering switch. Each flip corrects the one before, so the
+    /// errors don't add up, but other states may integrate the ripple.
+    pub(super) fn count_chatter(&mut self, error: f64, step: f64) {
+        self.forced_steps += 1;
+        self.unreported_error = self.unreported_error.max(error) + 10.0 * error * step;
     }
 
     #[inline]
@@ -159,6 +169,10 @@ impl Pace {
     #[inline]
     pub(super) fn drained(&self, cost: f64, extra: f64) -> f64 {
         (self.spent + cost + extra.min(0.25 * self.limit.reserve)) / self.limit.reserve
+    }
+
+    pub(super) fn can_afford(&self, evaluations: f64) -> bool {
+        self.spent + evaluations < self.limit.reserve
     }
 
     /// Whether nothing is left in reserve.

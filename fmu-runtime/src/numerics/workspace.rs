@@ -1,5 +1,7 @@
 //! The memory that an integration works in. Nothing in it carries over to the next.
 
+use super::pace::WorkLimit;
+use super::sliding::{MOST_SURFACES, Surface, sliding_reserve};
 use super::switches::Switches;
 
 /// The rows of [`Vectors::stages`] that have the rates at the start and at the end of a step.
@@ -15,6 +17,7 @@ pub struct Workspace {
     pub(super) numbers: Vec<f64>,
     pub(super) matrices: Matrices,
     pub(super) switches: Switches,
+    pub(super) surfaces: Vec<Surface>,
 }
 
 /// The lists that have one value for each state.
@@ -42,12 +45,15 @@ pub struct Matrices {
 }
 
 impl Workspace {
-    pub fn new(states: usize) -> Self {
+    pub fn new(states: usize, limit: WorkLimit) -> Self {
         let mut matrices = Matrices::default();
         if states <= MOST_STATES_WITH_READY_MATRICES {
             matrices.fit(states);
         }
-        Self { numbers: vec![0.0; Vectors::ROWS * states], matrices, switches: Switches::new() }
+        let affordable = (1..=MOST_SURFACES).filter(|&count| sliding_reserve(count) < limit.reserve);
+        let surfaces = affordable.map(|_| Surface::new(states)).collect();
+        let numbers = vec![0.0; Vectors::ROWS * states];
+        Self { numbers, matrices, switches: Switches::new(), surfaces }
     }
 }
 

@@ -7,7 +7,7 @@ use super::values::Values;
 use super::{analysis, records};
 use crate::backend::seam::{Abilities, Backend, Host, Records};
 use crate::catalog::Entry;
-use crate::driver::{Run, Twinned};
+use crate::driver::{Run, Scratch, Twinned};
 use crate::error::Result;
 use crate::plant::Plant;
 use crate::real::{Dual, Trace, Watched};
@@ -32,7 +32,6 @@ impl<P: Plant<Watched>, D: Plant<Dual>, S: Plant<Trace>> Backend for Equations<P
         Abilities {
             experiment: P::EXPERIMENT,
             longest_step: P::LONGEST_STEP,
-            states: P::State::LEN,
             rollback: true,
             serialization: true,
             derivatives: true,
@@ -59,6 +58,10 @@ impl<P: Plant<Watched>, D: Plant<Dual>, S: Plant<Trace>> Backend for Equations<P
         self.values.plant.calculate();
         // Before the start, parameters arrive in any order and may conflict for a while.
         if self.values.started { self.values.plant.check() } else { Ok(()) }
+    }
+
+    fn prepare(&self, scratch: &mut Scratch) {
+        scratch.ready(P::State::LEN, P::WORK_LIMIT);
     }
 
     fn set_tolerance(&mut self, tolerance: f64) {

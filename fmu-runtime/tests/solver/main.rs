@@ -1,0 +1,9 @@
+//! The solver and the events, on plants with closed forms or published values.
+
+mod accuracy;
+mod equations;
+mod events;
+mod own_step;
+mod status;
+mod stiff;
+mod switches;
