@@ -20,10 +20,8 @@ const RELEASE_PROFILE: [(&str, &str); 6] = [
     ("PANIC", "unwind"),
 ];
 
-/// Most of their code runs once or never. What runs in a step is generic, and so is compiled with
-/// the plant at full speed.
-const SMALL_CRATES: [(&str, char); 3] =
-    [("fmu-runtime", 's'), ("model-description", 'z'), ("quick-xml", 'z')];
+/// Their code runs once or never.
+const SMALL_CRATES: [&str; 2] = ["model-description", "quick-xml"];
 
 pub struct Libraries {
     /// A quick build for this machine, with the code that writes the description.
@@ -82,8 +80,8 @@ fn optimised_library(plant: &Plant, target: &Target) -> Result<PathBuf> {
     for (setting, value) in RELEASE_PROFILE {
         command.env(format!("CARGO_PROFILE_RELEASE_{setting}"), value);
     }
-    for (name, level) in SMALL_CRATES {
-        command.arg(format!("--config=profile.release.package.{name}.opt-level='{level}'"));
+    for name in SMALL_CRATES {
+        command.arg(format!("--config=profile.release.package.{name}.opt-level='z'"));
     }
     add_rustflags(&mut command, rustflags(target))?;
     run(command, plant, target)

@@ -99,13 +99,13 @@ pub struct Limits<T = f64> {
 #[derive(Debug, Variables)]
 pub struct State<T = f64> {
     /// Position along world x.
-    #[output(unit = "m")]
+    #[output(unit = "m", nominal = 1.0)]
     pub x: T,
     /// Position along world y.
-    #[output(unit = "m")]
+    #[output(unit = "m", nominal = 1.0)]
     pub y: T,
     /// Depth.
-    #[output(unit = "m")]
+    #[output(unit = "m", nominal = 1.0)]
     pub z: T,
     /// Roll.
     ///
@@ -113,28 +113,28 @@ pub struct State<T = f64> {
     #[output(unit = "rad", nominal = 0.02)]
     pub phi: T,
     /// Pitch.
-    #[output(unit = "rad")]
+    #[output(unit = "rad", nominal = 1.0)]
     pub theta: T,
     /// Yaw.
-    #[output(unit = "rad")]
+    #[output(unit = "rad", nominal = 1.0)]
     pub psi: T,
     /// Forward speed.
-    #[output(unit = "m/s")]
+    #[output(unit = "m/s", nominal = 1.0)]
     pub u: T,
     /// Speed to the right.
-    #[output(unit = "m/s")]
+    #[output(unit = "m/s", nominal = 1.0)]
     pub v: T,
     /// Speed along the body's down axis.
-    #[output(unit = "m/s")]
+    #[output(unit = "m/s", nominal = 1.0)]
     pub w: T,
     /// Roll rate.
-    #[output(unit = "rad/s")]
+    #[output(unit = "rad/s", nominal = 1.0)]
     pub p: T,
     /// Pitch rate.
-    #[output(unit = "rad/s")]
+    #[output(unit = "rad/s", nominal = 1.0)]
     pub q: T,
     /// Yaw rate.
-    #[output(unit = "rad/s")]
+    #[output(unit = "rad/s", nominal = 1.0)]
     pub r: T,
     /// Ballast mass over vehicle mass.
     #[output(nominal = 0.1)]

@@ -1,7 +1,7 @@
 //! The rigid body, its rotors and its legs.
 
 use fmu_runtime::Real;
-use nalgebra::{Matrix3, Vector3, Vector4};
+use nalgebra::{Vector3, Vector4};
 
 use crate::attitude::{quaternion_rate, rotation};
 use crate::{Body, Inertial, Rdd2};
@@ -28,13 +28,21 @@ pub fn total<T: Real>(corners: Vector4<T>) -> T {
     (corners.x + corners.z) + (corners.y + corners.w)
 }
 
+/// A command within 0 to 1. Commands hold through a step, so this is not made with `clamp`, whose
+/// switches the solver would watch in vain.
+#[inline(always)]
+fn clipped<T: Real>(command: T) -> T {
+    let slope = |command| f64::from((0.0..=1.0).contains(&command));
+    command.apply("clip", |command| Real::clamp(command, 0.0, 1.0), slope)
+}
+
 impl<T: Real> Rdd2<T> {
     /// The rates of the body, and what an ideal IMU on it senses.
     #[inline(always)]
     pub(crate) fn body_rates(&self, body: &Body<T>) -> (Body<T>, Inertial<T>) {
         let Body { velocity, body_rate, attitude, .. } = body;
+        let Wrench { force, moment } = self.wrench(body);
         let rotation = rotation(attitude);
-        let Wrench { force, moment } = self.wrench(body, &rotation);
         let specific_force = force * self.derived.per_mass;
         let up = rotation.row(2).transpose();
         let gyroscopic = body_rate.cross(&self.airframe.inertia.component_mul(body_rate));
@@ -52,16 +60,18 @@ impl<T: Real> Rdd2<T> {
     #[inline(always)]
     fn rotor_accelerations(&self, speeds: &Vector4<T>) -> Vector4<T> {
         let squared_width = self.airframe.spin_blend_width.squared();
-        self.motor.zip_map(speeds, |command, speed| {
-            let error = self.omega_max * command.clamp(T::zero(), T::one()) - speed;
+        let acceleration = |rotor: usize| {
+            let error = self.omega_max * clipped(self.motor[rotor]) - speeds[rotor];
             let blend = self.derived.spin_spread * error.squared();
             self.derived.spin_mean * error + blend / (error.squared() + squared_width).sqrt()
-        })
+        };
+        Vector4::new(acceleration(0), acceleration(1), acceleration(2), acceleration(3))
     }
 
     /// Everything that acts on the body but gravity.
     #[inline(always)]
-    pub(crate) fn wrench(&self, body: &Body<T>, rotation: &Matrix3<T>) -> Wrench<T> {
+    pub(crate) fn wrench(&self, body: &Body<T>) -> Wrench<T> {
+        let legs = self.ground_reaction(body);
         let thrusts = body.rotor_speed.map(|speed| self.thrust_coefficient * speed.squared());
         let effect =
             |row| total(self.rotor_effectiveness.row(row).transpose().component_mul(&thrusts));
@@ -71,20 +81,17 @@ impl<T: Real> Rdd2<T> {
         let force = Vector3::z() * total(thrusts) - drag.component_mul(&body.velocity);
         let moment = Vector3::new(effect(1), effect(2), effect(3))
             + self.derived.rate_damping.component_mul(&body.body_rate);
-        match self.ground_reaction(body, rotation) {
-            None => Wrench { force, moment },
-            Some(legs) => Wrench { force: force + legs.force, moment: moment + legs.moment },
-        }
+        Wrench { force: force + legs.force, moment: moment + legs.moment }
     }
 
-    /// What the ground does to the feet, if any is near it. Each `Vector4` has one lane for each foot.
+    /// What the ground does to the feet. Each `Vector4` has one lane for each foot.
     #[inline(always)]
-    fn ground_reaction(&self, body: &Body<T>, rotation: &Matrix3<T>) -> Option<Wrench<T>> {
+    fn ground_reaction(&self, body: &Body<T>) -> Wrench<T> {
         if body.position.z >= self.derived.leg_reach {
-            return None;
+            return Wrench { force: Vector3::zeros(), moment: Vector3::zeros() };
         }
         let legs = &self.airframe;
-        let up = rotation.row(2).transpose();
+        let up = rotation(&body.attitude).row(2).transpose();
         let centre_height = body.position.z - up.z * legs.leg_length;
         let (x, y) = (signed(FORWARD, legs.leg_offset_x), signed(LEFT, legs.leg_offset_y));
         let (v, omega, z) = (&body.velocity, &body.body_rate, -legs.leg_length);
@@ -112,6 +119,6 @@ impl<T: Real> Rdd2<T> {
             z * force.x - total(x.component_mul(&fz)),
             total(x.component_mul(&fy) - y.component_mul(&fx)),
         );
-        Some(Wrench { force, moment })
+        Wrench { force, moment }
     }
 }

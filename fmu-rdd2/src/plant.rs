@@ -17,7 +17,7 @@ impl<T: Real> Plant<T> for Rdd2<T> {
     type State = State<T>;
     type Outputs = Outputs<T>;
 
-    const EXPERIMENT: Experiment = Experiment { stop_time: 4.0, step: 0.005, tolerance: 2e-7 };
+    const EXPERIMENT: Experiment = Experiment { stop_time: 4.0, step: 0.005, tolerance: 1e-6 };
     const LONGEST_STEP: f64 = 3600.0;
     const WORK_LIMIT: WorkLimit = WorkLimit { per_second: 400e3, reserve: 900.0 };
 
@@ -93,9 +93,9 @@ impl<T: Real> Plant<T> for Rdd2<T> {
     #[inline(always)]
     fn outputs(&self, state: &State<T>, time: T) -> Outputs<T> {
         let Motion { body, sensor } = &state.motion;
-        let rotation = rotation(&body.attitude);
-        let specific_force = self.wrench(body, &rotation).force * self.derived.per_mass;
+        let specific_force = self.wrench(body).force * self.derived.per_mass;
         let vibration = self.vibration(&state.motion);
+        let rotation = rotation(&body.attitude);
         let raw = Inertial { gyro: body.body_rate, accel: specific_force } + vibration;
         let sensed = self.sensed(sensor, raw);
         Outputs {
@@ -118,10 +118,13 @@ impl<T: Real> Plant<T> for Rdd2<T> {
         }
     }
 
+    #[inline(always)]
     fn before_step(&self, state: &mut State<T>) {
-        *state = State { motion: state.motion, ..State::default() };
+        (state.swept_angle, state.gained_velocity) = (Vector3::zeros(), Vector3::zeros());
+        state.last_step = T::zero();
     }
 
+    #[inline(always)]
     fn after_step(&self, state: &mut State<T>) {
         if self.enable_vibration {
             // A phase that kept growing would lose its precision over a long flight.

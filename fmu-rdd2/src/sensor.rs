@@ -24,7 +24,7 @@ impl<T: Real> Rdd2<T> {
     }
 
     /// Each `Vector4` has one lane for each rotor.
-    #[inline(never)]
+    #[inline(always)]
     fn rotor_tones(&self, motion: &Motion<T>) -> Inertial<T> {
         let (shape, phase) = (&self.vibration, motion.sensor.rotor_phase);
         let speed = motion.body.rotor_speed;

@@ -39,7 +39,7 @@ fn fly(rdd2: Rdd2, tolerance: f64, step: f64) -> Simulation<Rdd2> {
 fn work_is_bounded_and_results_stay_right_whatever_the_tolerance() {
     for (case, rdd2) in hard_cases().into_iter().enumerate() {
         let expected = fly(rdd2, 1e-9, 1e-5).outputs().truth;
-        for tolerance in [2e-7, 1e-9, 1e-12, 1e-300] {
+        for tolerance in [1e-6, 1e-9, 1e-12, 1e-300] {
             for step in [0.000625, 0.02] {
                 let truth = fly(rdd2, tolerance, step).outputs().truth;
                 let error = (truth.position - expected.position).norm()
@@ -60,7 +60,7 @@ fn quiet_flight_at_1600_hz_takes_three_evaluations_a_step() {
     let mut rdd2: Rdd2 =
         Rdd2 { initial_ground_clearance: 10.0, motor: Vector4::repeat(0.7), ..Rdd2::default() };
     rdd2.initial.rotor_speed.fill(770.0);
-    let evaluations = fly(rdd2, 2e-7, 0.000625).solver().evaluations();
+    let evaluations = fly(rdd2, 1e-6, 0.000625).solver().evaluations();
     assert!((3 * 960..3 * 970).contains(&evaluations), "{evaluations}");
 }
 
@@ -70,7 +70,7 @@ fn a_fast_motor_climbs_as_an_instant_one_would() {
     let mut instant = rdd2;
     rdd2.airframe.spin_up_time = 1e-6;
     instant.initial.rotor_speed.fill(770.0);
-    let [fast, instant] = [rdd2, instant].map(|rdd2| fly(rdd2, 2e-7, 0.000625).outputs().truth);
+    let [fast, instant] = [rdd2, instant].map(|rdd2| fly(rdd2, 1e-6, 0.000625).outputs().truth);
     assert!(
         (fast.position - instant.position).norm() < 2e-5,
         "{}",

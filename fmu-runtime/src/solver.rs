@@ -8,7 +8,7 @@ use std::mem::ManuallyDrop;
 use crate::ensure;
 use crate::error::Result;
 use crate::numerics::{Integration, Notes, Pace, System, TSITOURAS, Workspace, step_factor};
-use crate::real::{Real, Watched, watch};
+use crate::real::{Real, Watch, Watched};
 use crate::variables::{UNDECLARED_NOMINAL, Variables, from_numbers, write_numbers};
 
 /// An integrator with error control, which locates switches and turns implicit when it pays.
@@ -102,11 +102,11 @@ impl Solver {
             None => own.insert(Workspace::new(S::LEN + I::LEN, self.pace.limit)),
         };
         let mut system = Closure { rates, types: PhantomData };
-        let mut integration = Integration::new(&mut system, &mut self.pace, workspace, time);
+        let mut integration = Integration::new(&system, &mut self.pace, workspace, time);
         write_numbers(state, integration.state());
         write_numbers(integrals, &mut integration.state()[S::LEN..]);
         while integration.elapsed() < step {
-            integration.run_until(step)?;
+            integration.run_until(&mut system, step)?;
         }
         *state = from_numbers(integration.state());
         *integrals = from_numbers(&integration.state()[S::LEN..]);
@@ -174,15 +174,17 @@ struct Closure<F, T, S, I> {
 impl<F: Fn(&S, T) -> (S, I), T: Real, S: Variables<T>, I: Variables<T>> System
     for Closure<F, T, S, I>
 {
-    const LEN: usize = S::LEN + I::LEN;
+    fn len() -> usize {
+        S::LEN + I::LEN
+    }
 
     #[inline(never)]
     fn rates(&mut self, time: f64, state: &[f64], rates: &mut [f64], notes: &mut Notes) {
-        watch(notes, || {
-            let (of_state, of_integrals) = (self.rates)(&from_numbers(state), time.into());
-            write_numbers(&of_state, rates);
-            write_numbers(&of_integrals, &mut rates[S::LEN..]);
-        });
+        let watch = Watch::start();
+        let (of_state, of_integrals) = (self.rates)(&from_numbers(state), time.into());
+        write_numbers(&of_state, rates);
+        write_numbers(&of_integrals, &mut rates[S::LEN..]);
+        watch.finish(notes);
     }
 
     fn nominal(&self, nominal: &mut [f64]) {

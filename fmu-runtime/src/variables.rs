@@ -87,14 +87,14 @@ pub trait Variables<T: Real>: Copy {
 pub const UNDECLARED_NOMINAL: f64 = 1e-3;
 
 /// Variables in any number type, from plain numbers.
-#[inline]
+#[inline(always)]
 pub fn from_numbers<T: Real, V: Variables<T>>(numbers: &[f64]) -> V {
     let numbers = &numbers[..V::LEN];
     V::from_fn(0, &|index| numbers[index].into())
 }
 
 /// Writes the values as plain numbers.
-#[inline]
+#[inline(always)]
 pub fn write_numbers<T: Real, V: Variables<T>>(variables: &V, numbers: &mut [f64]) {
     let numbers = &mut numbers[..V::LEN];
     variables.for_each(0, &mut |index, value| numbers[index] = value.value());

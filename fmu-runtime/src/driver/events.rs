@@ -83,7 +83,7 @@ impl Events {
     }
 
     /// Runs the events that are due, and those that they set off. Says whether there were any.
-    #[inline]
+    #[inline(always)]
     pub fn settle<M: Model>(
         &mut self,
         plant: &mut M::Plant,
@@ -93,7 +93,8 @@ impl Events {
         let mut has_conditions = false;
         ask(plant, state, moment.time.into(), &mut |_, _| has_conditions = true);
         // For a plant without events, the compiler reduces all of this to nothing.
-        if !has_conditions && self.entries.is_empty() {
+        if !has_conditions {
+            self.entries.clear();
             (self.done_until, self.next_time) = (moment.time, f64::INFINITY);
             return Ok(false);
         }

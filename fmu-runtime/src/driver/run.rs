@@ -10,7 +10,7 @@ use super::warning::{Reason, Warning, out_of_range};
 use crate::ensure;
 use crate::error::Result;
 use crate::field::{any_bounded, any_discrete};
-use crate::numerics::{Arrival, Integration, Pace, WorkLimit, Workspace};
+use crate::numerics::{Arrival, Integration, Pace, WorkLimit, Workspace, widely};
 use crate::plant::Plant;
 use crate::real::Real;
 use crate::solver::{Loan, Solver};
@@ -95,13 +95,18 @@ impl Run {
         self.warning = None;
         if self.driven || !self.take_own_step::<M>(plant, state, time, step, scratch)? {
             let workspace = scratch.workspace(State::<M>::LEN, M::Plant::WORK_LIMIT);
-            if const { any_discrete(M::Plant::FIELDS) } {
-                let mut changed = *plant;
-                self.drive::<M>(&mut changed, state, time, step, workspace)?;
-                *plant = changed;
-            } else {
-                self.drive::<M>(plant, state, time, step, workspace)?;
-            }
+            widely(
+                State::<M>::LEN,
+                #[inline(always)]
+                || {
+                    if const { !any_discrete(M::Plant::FIELDS) } {
+                        return self.drive::<M>(plant, state, time, step, workspace);
+                    }
+                    let mut changed = *plant;
+                    self.drive::<M>(&mut changed, state, time, step, workspace)
+                        .map(|()| *plant = changed)
+                },
+            )?;
         }
         let (time, pace) = (time + step, &mut self.solver.pace);
         if let Some(error) = pace.take_error_that_matters() {
@@ -152,7 +157,7 @@ impl Run {
     }
 
     /// Integrates from event to event.
-    #[inline]
+    #[inline(always)]
     fn drive<M: Model>(
         &mut self,
         plant: &mut M::Plant,
@@ -168,17 +173,17 @@ impl Run {
 
         let (events, tolerance) = (&mut self.events, self.solver.pace.tolerance);
         let mut system = PlantSystem::<M> { plant, events, tolerance, warning: None };
-        let mut integration = Integration::new(&mut system, &mut self.solver.pace, workspace, time);
+        let mut integration = Integration::new(&system, &mut self.solver.pace, workspace, time);
         let (mut crowded, mut last_event) = (0, 0.0);
         while integration.elapsed() < step {
             write_numbers(&next, integration.state());
-            let due = integration.system().events.next_time;
+            let due = system.events.next_time;
             let stop = if due - time < step - slack { due - time } else { step };
-            let arrival = integration.run_until(stop)?;
+            let arrival = integration.run_until(&mut system, stop)?;
             next = from_numbers(integration.state());
 
             let (elapsed, exhausted) = (integration.elapsed(), integration.pace.is_exhausted());
-            let PlantSystem { plant, events, .. } = integration.system();
+            let PlantSystem { plant, events, .. } = &mut system;
             let now = Moment { time: time + elapsed, reached: true, ..start };
             if events.settle::<M>(plant, &mut next, now)? {
                 let gap = elapsed - std::mem::replace(&mut last_event, elapsed);
@@ -206,10 +211,14 @@ fn slack(time: f64, step: f64) -> f64 {
     (1e-6 * step).min(1e-10) + 4.0 * f64::EPSILON * time.abs() + f64::MIN_POSITIVE
 }
 
-#[inline]
+#[inline(always)]
 fn finite<T: Real, S: Variables<T>>(state: S, time: f64) -> Result<S> {
-    let mut finite = true;
-    state.for_each(0, &mut |_, value| finite &= value.value().is_finite());
-    ensure!(finite, "the state diverges in the step from t = {time}");
+    // Only a finite value times 0 is 0. A sum for each lane of a wide register.
+    let mut sums = [0.0; 4];
+    state.for_each(0, &mut |index, value| sums[index % 4] += value.value() * 0.0);
+    ensure!(
+        std::hint::black_box(sums) == [0.0; 4],
+        "the state diverges in the step from t = {time}"
+    );
     Ok(state)
 }

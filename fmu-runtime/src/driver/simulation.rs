@@ -69,7 +69,8 @@ impl<P: Plant<f64>> Simulation<P> {
         check_step(step, P::LONGEST_STEP)?;
         let Self { plant, state, time, run, scratch, events_before } = self;
         events_before.clone_from(&run.events);
-        let task = Task::Step { time: *time, step, scratch: scratch.ready(P::State::LEN, P::WORK_LIMIT) };
+        let task =
+            Task::Step { time: *time, step, scratch: scratch.ready(P::State::LEN, P::WORK_LIMIT) };
         Runner::find().0(run, plant, state, task)
             .inspect_err(|_| run.events.clone_from(events_before))?;
         *time += step;

@@ -4,9 +4,9 @@ use super::events::Events;
 use super::model::{Model, State};
 use super::warning::{Warning, out_of_range};
 use crate::field::any_bounded;
-use crate::numerics::{Notes, System};
+use crate::numerics::{Notes, System, with_wide_registers};
 use crate::plant::Plant;
-use crate::real::watch;
+use crate::real::Watch;
 use crate::variables::{UNDECLARED_NOMINAL, Variables, from_numbers, write_numbers};
 
 pub struct PlantSystem<'a, M: Model> {
@@ -17,16 +17,12 @@ pub struct PlantSystem<'a, M: Model> {
 }
 
 impl<M: Model> System for PlantSystem<'_, M> {
-    const LEN: usize = State::<M>::LEN;
+    fn len() -> usize {
+        State::<M>::LEN
+    }
 
-    // One copy of the equations serves every stage of every method.
-    #[inline(never)]
     fn rates(&mut self, time: f64, state: &[f64], rates: &mut [f64], notes: &mut Notes) {
-        watch(notes, || {
-            let state = from_numbers(state);
-            self.events.watch(self.plant, &state, time.into());
-            write_numbers(&self.plant.rates(&state, time.into()), rates);
-        });
+        evaluate::<M>(self.plant, self.events, time, state, rates, notes);
     }
 
     #[inline]
@@ -43,5 +39,22 @@ impl<M: Model> System for PlantSystem<'_, M> {
         if const { any_bounded(State::<M>::FIELDS) } && self.warning.is_none() {
             self.warning = out_of_range(State::<M>::FIELDS, &|at| state[at], time, self.tolerance);
         }
+    }
+}
+
+with_wide_registers! {
+    /// This one copy of the equations serves every stage of every method.
+    fn evaluate<M: Model>(
+        plant: &M::Plant,
+        events: &Events,
+        time: f64,
+        state: &[f64],
+        rates: &mut [f64],
+        notes: &mut Notes,
+    ) {
+        let (watch, state) = (Watch::start(), from_numbers(state));
+        events.watch(plant, &state, time.into());
+        write_numbers(&plant.rates(&state, time.into()), rates);
+        watch.finish(notes);
     }
 }

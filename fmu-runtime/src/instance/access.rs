@@ -19,12 +19,11 @@ impl Instance {
         }
         self.refresh(self.last_get.sections)?;
         self.values[0] = self.host.time;
-        let mut slots = self.last_get.slots.iter().copied();
-        if let Some(slot) = slots.find(|&slot| !self.values[slot].is_finite()) {
-            return Err(self.not_finite(slot));
-        }
         self.last_get.gather(&self.values, values);
-        Ok(())
+        if values.iter().fold(true, |finite, value| finite & (value.to_slot().abs() <= f64::MAX)) {
+            return Ok(());
+        }
+        Err(self.not_finite())
     }
 
     #[inline]
@@ -124,7 +123,9 @@ impl Instance {
     }
 
     #[cold]
-    fn not_finite(&self, slot: usize) -> Error {
+    fn not_finite(&self) -> Error {
+        let mut slots = self.last_get.slots.iter().copied();
+        let slot = slots.find(|&slot| !self.values[slot].is_finite()).unwrap_or(0);
         let (value, time) = (self.values[slot], self.host.time);
         self.about(slot, &format_args!("is {value} at t = {time}; check parameters and inputs"))
     }

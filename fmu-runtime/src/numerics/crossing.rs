@@ -5,23 +5,16 @@
 
 use super::sampler::{Flip, Sampler};
 use super::switches::{END, MIDDLE, PROBE, START};
-use super::system::System;
 
 /// The most evaluations that [`locate`] and [`find_dip`] each take.
 pub const MOST_PROBES: u32 = 64;
 const MOST_DIP_PROBES: u32 = 12;
 
 /// Samples the path at a fraction of the step, as the [`PROBE`].
-pub trait Probe<S>: FnMut(&mut Sampler<S>, f64) {}
-
-impl<S, F: FnMut(&mut Sampler<S>, f64)> Probe<S> for F {}
+pub type Probe<'a> = &'a mut dyn FnMut(&mut Sampler, f64);
 
 /// The first fraction after the step's end, and up to `reach`, at which a switch has flipped.
-pub fn locate<S: System>(
-    sampler: &mut Sampler<S>,
-    mut probe: impl Probe<S>,
-    reach: f64,
-) -> Option<f64> {
+pub fn locate(sampler: &mut Sampler, probe: Probe, reach: f64) -> Option<f64> {
     // These two samples have served the step, and now hold the ends of the bracket.
     const CLEAR: usize = END;
     const FLIPPED: usize = MIDDLE;
@@ -60,17 +53,16 @@ pub fn locate<S: System>(
 
 /// Looks for a switch that flips and flips back between two samples. A parabola through each
 /// switch's clearance says where it comes nearest, and the path is probed there.
-pub fn find_dip<S: System>(sampler: &mut Sampler<S>, mut probe: impl Probe<S>) -> Result<(), Flip> {
+pub fn find_dip(sampler: &mut Sampler, probe: Probe) -> Result<(), Flip> {
     let (middle, mut probes) = (sampler.fraction_of(MIDDLE), 0);
     for switch in 0..sampler.switches.count() {
         for bound in 0..2 {
             let clearance =
-                |sampler: &Sampler<S>, sample| sampler.switches.clearances(switch, sample)[bound];
+                |sampler: &Sampler, sample| sampler.switches.clearances(switch, sample)[bound];
             let mut points = [(0.0, START), (middle, MIDDLE), (1.0, END)]
                 .map(|(fraction, sample)| (fraction, clearance(sampler, sample)));
             for round in 0..4 {
-                // Over a whole step, a parabola may put a dip just outside that is just inside.
-                let found = near_miss(points, if round == 0 { 0.15 } else { 0.0 });
+                let found = near_miss(points).or(near_end(points).filter(|_| round == 0));
                 let Some(fraction) = found.filter(|_| probes < MOST_DIP_PROBES) else { break };
                 probes += 1;
                 probe(sampler, fraction);
@@ -86,10 +78,9 @@ pub fn find_dip<S: System>(sampler: &mut Sampler<S>, mut probe: impl Probe<S>) -
 
 type Point = (f64, f64);
 
-/// Where the parabola through three points is lowest, if that is near or below 0, and between them
-/// or within the margin.
+/// Where the parabola through three points is lowest, if that is between them and near or below 0.
 #[inline]
-fn near_miss([(x0, y0), (x1, y1), (x2, y2)]: [Point; 3], margin: f64) -> Option<f64> {
+fn near_miss([(x0, y0), (x1, y1), (x2, y2)]: [Point; 3]) -> Option<f64> {
     let (left, right) = ((y1 - y0) * (x2 - x1), (y2 - y1) * (x1 - x0));
     if right <= left || y0.is_nan() {
         return None;
@@ -98,8 +89,15 @@ fn near_miss([(x0, y0), (x1, y1), (x2, y2)]: [Point; 3], margin: f64) -> Option<
     let lowest = 0.5 * (x0 + x1 - (y1 - y0) / ((x1 - x0) * bend));
     let height = y0 - bend * (lowest - x0) * (lowest - x0);
     let doubt = 0.1 * bend * (x2 - x0) * (x2 - x0);
-    let within = lowest > x0 - margin && lowest < x2 + margin && lowest != x1;
-    (within && height < doubt).then(|| lowest.max(x0 + 0.1 * margin).min(x2 - 0.1 * margin))
+    (lowest > x0 && lowest < x2 && lowest != x1 && height < doubt).then_some(lowest)
+}
+
+/// A place just inside the end of the step that is far nearer to the switch than the other end.
+/// Over a whole step, a parabola may put a dip outside that is just inside.
+#[inline]
+fn near_end([(_, start), _, (_, end)]: [Point; 3]) -> Option<f64> {
+    const INSET: f64 = 0.015;
+    (start < 0.1 * end).then_some(INSET).or((end < 0.1 * start).then_some(1.0 - INSET))
 }
 
 /// Three neighbours out of the four points, with the lowest among them.

@@ -6,7 +6,7 @@
 use super::sampler::{Flip, Sampler};
 use super::switches::{END, MIDDLE, OTHER};
 use super::system::System;
-use super::vector::{combine, row, row_mut, squared_norm, weighted};
+use super::vector::{add_rows, combine, row, row_mut, squared_norm, weighted, widely};
 use super::workspace::{END_RATES, Vectors};
 
 /// Evaluations in a fifth-order step, whose first rates come from the step before.
@@ -54,66 +54,92 @@ const INTERPOLANT: [[f64; 4]; 7] = [
 ];
 
 /// Tries a step with two more evaluations, and returns the square of its error.
-#[inline]
-pub fn third_order<S: System>(sampler: &mut Sampler<S>, vectors: &mut Vectors) -> f64 {
+#[inline(always)]
+pub fn third_order<S: System>(sampler: &mut Sampler, vectors: &mut Vectors) -> f64 {
     // Kutta's rule, with its middle node moved to 2√5 − 4.
     const NODE: f64 = 0.472_135_954_999_579_4;
     const LEAP: f64 = (1.0 - NODE) / (NODE * (2.0 - 3.0 * NODE));
     const SECOND: f64 = 1.0 / (6.0 * NODE * (1.0 - NODE));
     const THIRD: f64 = (2.0 - 3.0 * NODE) / (6.0 * (1.0 - NODE));
 
-    let (Vectors { state, end, trial, scales, stages, .. }, h) = (vectors, sampler.step);
-    combine::<S, 1>(trial, state, [h * NODE], stages);
-    sampler.take(MIDDLE, NODE, trial, row_mut::<S>(stages, 1));
-    combine::<S, 2>(trial, state, [h * (1.0 - LEAP), h * LEAP], stages);
-    sampler.take(END, 1.0, trial, row_mut::<S>(stages, 2));
-    combine::<S, 3>(end, state, [1.0 - SECOND - THIRD, SECOND, THIRD].map(|it| h * it), stages);
-    let (bend, stages) = ([1.0 - NODE, -1.0, NODE].map(|it| h / 3.0 * it), &stages[..3 * S::LEN]);
-    squared_norm::<S>(scales, |index| weighted::<S, 3>(-0.0, bend, stages, index))
+    let (n, h, Vectors { state, end, trial, scales, stages, .. }) =
+        (S::len(), sampler.step, vectors);
+    combine(n, trial, state, [h * NODE], stages);
+    sampler.take(MIDDLE, NODE, trial, row_mut(n, stages, 1));
+    combine(n, trial, state, [h * (1.0 - LEAP), h * LEAP], stages);
+    sampler.take(END, 1.0, trial, row_mut(n, stages, 2));
+    combine(n, end, state, [1.0 - SECOND - THIRD, SECOND, THIRD].map(|it| h * it), stages);
+    let bend = [1.0 - NODE, -1.0, NODE].map(|it| h * (it / 3.0));
+    let stages = &stages[..3 * n];
+    squared_norm(
+        n,
+        scales,
+        #[inline(always)]
+        |at| weighted(n, -0.0, bend, stages, at),
+    )
 }
 
 /// Tries a step, and returns the square of its error.
-pub fn fifth_order<S: System>(
-    sampler: &mut Sampler<S>,
-    vectors: &mut Vectors,
-) -> Result<f64, Flip> {
-    let Vectors { state, end, trial, scales, stages, .. } = vectors;
-    stage::<S, 1>(sampler, OTHER, state, trial, stages)?;
-    stage::<S, 2>(sampler, MIDDLE, state, trial, stages)?;
-    stage::<S, 3>(sampler, OTHER, state, trial, stages)?;
-    stage::<S, 4>(sampler, OTHER, state, trial, stages)?;
-    stage::<S, 5>(sampler, END, state, trial, stages)?;
-    stage::<S, END_RATES>(sampler, END, state, end, stages)?;
-    let (weights, stages) = (TSITOURAS.error.map(|it| sampler.step * it), &stages[..7 * S::LEN]);
-    Ok(squared_norm::<S>(scales, |index| weighted::<S, 7>(-0.0, weights, stages, index)))
+pub fn fifth_order<S: System>(sampler: &mut Sampler, vectors: &mut Vectors) -> Result<f64, Flip> {
+    widely(
+        S::len(),
+        #[inline(always)]
+        || {
+            let (n, Vectors { state, end, trial, scales, stages, .. }) = (S::len(), vectors);
+            let (state, end, trial, stages) =
+                (&state[..n], &mut end[..n], &mut trial[..n], &mut stages[..7 * n]);
+            stage::<1>(sampler, OTHER, state, trial, stages)?;
+            stage::<2>(sampler, MIDDLE, state, trial, stages)?;
+            stage::<3>(sampler, OTHER, state, trial, stages)?;
+            stage::<4>(sampler, OTHER, state, trial, stages)?;
+            stage::<5>(sampler, END, state, trial, stages)?;
+            stage::<END_RATES>(sampler, END, state, end, stages)?;
+            let weights = TSITOURAS.error.map(|it| sampler.step * it);
+            Ok(squared_norm(
+                n,
+                scales,
+                #[inline(always)]
+                |at| weighted(n, -0.0, weights, stages, at),
+            ))
+        },
+    )
 }
 
-#[inline]
-fn stage<S: System, const STAGE: usize>(
-    sampler: &mut Sampler<S>,
+#[inline(always)]
+fn stage<const STAGE: usize>(
+    sampler: &mut Sampler,
     sample: usize,
     state: &[f64],
     point: &mut [f64],
     stages: &mut [f64],
 ) -> Result<(), Flip> {
+    let n = state.len();
     let weights = std::array::from_fn(|row| sampler.step * TSITOURAS.weights[STAGE - 1][row]);
-    combine::<S, STAGE>(point, state, weights, stages);
-    sampler.stage(sample, TSITOURAS.nodes[STAGE - 1], point, row_mut::<S>(stages, STAGE))
+    combine::<STAGE>(n, point, state, weights, stages);
+    sampler.stage(sample, TSITOURAS.nodes[STAGE - 1], point, row_mut(n, stages, STAGE))
 }
 
 /// About the fastest rate of the system, in 1/s, right after [`fifth_order`]. Its last two stages
 /// are at the same time, so their rates differ only as their states do.
-pub fn fastest_rate<S: System>(Vectors { end, trial, scales, stages, .. }: &Vectors) -> f64 {
-    let difference = |a: &[f64], b: &[f64]| {
-        let (a, b) = (&a[..S::LEN], &b[..S::LEN]);
-        squared_norm::<S>(scales, |index| a[index] - b[index])
-    };
-    (difference(row::<S>(stages, END_RATES), row::<S>(stages, 5)) / difference(end, trial)).sqrt()
+pub fn fastest_rate(Vectors { end, trial, scales, stages, .. }: &Vectors) -> f64 {
+    let n = end.len();
+    let (last, before) = (row(n, stages, END_RATES), row(n, stages, 5));
+    widely(
+        n,
+        #[inline(always)]
+        || {
+            let (last, before, end, trial) = (&last[..n], &before[..n], &end[..n], &trial[..n]);
+            let rates = squared_norm(n, scales, |index| last[index] - before[index]);
+            (rates / squared_norm(n, scales, |index| end[index] - trial[index])).sqrt()
+        },
+    )
 }
 
 /// Puts the state at a fraction of the last fifth-order step into `vectors.trial`.
-pub fn interpolate<S: System>(vectors: &mut Vectors, step: f64, fraction: f64) {
+pub fn interpolate(vectors: &mut Vectors, step: f64, fraction: f64) {
     let weight = |[a, b, c, d]: [f64; 4]| a + fraction * (b + fraction * (c + fraction * d));
     let weights = INTERPOLANT.map(|factors| step * fraction * weight(factors));
-    combine::<S, 7>(vectors.trial, vectors.state, weights, vectors.stages);
+    vectors.trial.fill(0.0);
+    add_rows(vectors.trial, &weights, vectors.stages);
+    add_rows(vectors.trial, &[1.0], vectors.state);
 }

@@ -80,17 +80,14 @@ pub const fn effort(states: usize) -> f64 {
 }
 
 /// Finds the Jacobian at the start of the step.
-pub fn linearize<S: System>(
-    sampler: &mut Sampler<S>,
-    vectors: &mut Vectors,
-    matrices: &mut Matrices,
-) {
-    matrices.fit(S::LEN);
-    let columns = &mut matrices.jacobian[..S::LEN * (S::LEN + 1)];
+pub fn linearize(sampler: &mut Sampler, vectors: &mut Vectors, matrices: &mut Matrices) {
+    let n = vectors.state.len();
+    matrices.fit(n);
+    let columns = &mut matrices.jacobian[..n * (n + 1)];
     if sampler.held == 0 && sampler.system.jacobian(sampler.time, vectors.state, columns) {
-        sampler.evaluations += S::LEN as u32 + 1;
+        sampler.evaluations += n as u32 + 1;
     } else {
-        (0..=S::LEN).for_each(|at| difference(sampler, vectors, at, row_mut::<S>(columns, at)));
+        (0..=n).for_each(|at| difference(sampler, vectors, at, row_mut(n, columns, at)));
     }
     // An infinite slope, as of √x at 0, would stop every step. Error control makes up for it.
     columns.iter_mut().filter(|slope| !slope.is_finite()).for_each(|slope| *slope = 0.0);
@@ -98,16 +95,17 @@ pub fn linearize<S: System>(
 
 /// One column by a forward difference, or by a backward one if that would flip a switch.
 #[cold]
-fn difference<S: System>(
-    sampler: &mut Sampler<S>,
+fn difference(
+    sampler: &mut Sampler,
     Vectors { state, trial, scales, stages, .. }: &mut Vectors,
     column: usize,
     slopes: &mut [f64],
 ) {
     const NUDGE: f64 = 1.0 / (1 << 26) as f64;
+    let n = state.len();
     for direction in [1.0, -1.0] {
         trial.copy_from_slice(state);
-        let change = if column < S::LEN {
+        let change = if column < n {
             trial[column] += direction * NUDGE / scales[column];
             sampler.take(PROBE, 0.0, trial, slopes);
             trial[column] - state[column]
@@ -117,7 +115,7 @@ fn difference<S: System>(
             sampler.take(PROBE, fraction, trial, slopes);
             (sampler.time + fraction * sampler.step) - sampler.time
         };
-        let rates = row::<S>(stages, START_RATES);
+        let rates = row(n, stages, START_RATES);
         slopes.iter_mut().zip(rates).for_each(|(slope, rate)| *slope = (*slope - rate) / change);
         if sampler.switches.first_flipped(PROBE).is_none() {
             return;
@@ -128,15 +126,15 @@ fn difference<S: System>(
 
 /// Tries a step after [`linearize`], and returns the square of its error.
 pub fn attempt<S: System>(
-    sampler: &mut Sampler<S>,
+    sampler: &mut Sampler,
     vectors: &mut Vectors,
     matrices: &mut Matrices,
 ) -> Result<f64, Flip> {
-    let (n, shift) = (S::LEN, 1.0 / (GAMMA * sampler.step));
+    let (n, shift) = (S::len(), 1.0 / (GAMMA * sampler.step));
     let factors = &mut matrices.factors[..n * n];
     factors.iter_mut().zip(&matrices.jacobian[..n * n]).for_each(|(to, slope)| *to = -slope);
     (0..n).for_each(|index| factors[index * (n + 1)] += shift);
-    factor::<S>(factors, &mut matrices.pivots);
+    factor(n, factors, &mut matrices.pivots);
 
     stage::<S, 0>(sampler, OTHER, vectors, matrices)?;
     stage::<S, 1>(sampler, OTHER, vectors, matrices)?;
@@ -148,61 +146,63 @@ pub fn attempt<S: System>(
     stage::<S, 7>(sampler, END, vectors, matrices)?;
 
     let Vectors { end, trial, scales, stages, .. } = vectors;
-    let last = row::<S>(stages, FIRST_STAGE + 7);
-    combine::<S, 1>(end, trial, [1.0], last);
-    let error = squared_norm::<S>(scales, |index| last[index]);
-    sampler.stage(END, 1.0, end, row_mut::<S>(stages, END_RATES))?;
+    let last = row(n, stages, FIRST_STAGE + 7);
+    combine::<1>(n, end, trial, [1.0], last);
+    let error = squared_norm(n, scales, |index| last[index]);
+    sampler.stage(END, 1.0, end, row_mut(n, stages, END_RATES))?;
     Ok(error)
 }
 
 #[inline]
 fn stage<S: System, const STAGE: usize>(
-    sampler: &mut Sampler<S>,
+    sampler: &mut Sampler,
     sample: usize,
     Vectors { state, trial, spare, stages, .. }: &mut Vectors,
     matrices: &Matrices,
 ) -> Result<(), Flip> {
-    let (rates, own) = stages.split_at_mut(FIRST_STAGE * S::LEN);
-    let (earlier, later) = own.split_at_mut(STAGE * S::LEN);
+    let n = S::len();
+    let (rates, own) = stages.split_at_mut(FIRST_STAGE * n);
+    let (earlier, later) = own.split_at_mut(STAGE * n);
     if let Some(weights) = IN_STATE.get(STAGE) {
-        combine::<S, STAGE>(trial, state, std::array::from_fn(|row| weights[row]), earlier);
+        combine::<STAGE>(n, trial, state, std::array::from_fn(|row| weights[row]), earlier);
     } else {
-        let before = row::<S>(earlier, STAGE - 1);
-        trial[..S::LEN].iter_mut().zip(before).for_each(|(value, change)| *value += change);
+        let before = row(n, earlier, STAGE - 1);
+        trial[..n].iter_mut().zip(before).for_each(|(value, change)| *value += change);
     }
     let rates = if STAGE == 0 {
-        row::<S>(rates, START_RATES)
+        row(n, rates, START_RATES)
     } else {
         sampler.stage(sample, NODES[STAGE], trial, spare)?;
-        &spare[..S::LEN]
+        &spare[..n]
     };
     let (per_step, time_weight) = (1.0 / sampler.step, sampler.step * BY_TIME[STAGE]);
     let weights = std::array::from_fn(|row| per_step * IN_RATES[STAGE][row]);
-    let (result, by_time) = (&mut later[..S::LEN], row::<S>(&matrices.jacobian, S::LEN));
-    for index in 0..S::LEN {
-        let known = weighted::<S, STAGE>(time_weight * by_time[index], weights, earlier, index);
+    let (result, by_time) = (&mut later[..n], row(n, &matrices.jacobian, n));
+    for index in 0..n {
+        let known = weighted::<STAGE>(n, time_weight * by_time[index], weights, earlier, index);
         result[index] = known + rates[index];
     }
-    solve::<S>(&matrices.factors, &matrices.pivots, result);
+    solve(n, &matrices.factors, &matrices.pivots, result);
     Ok(())
 }
 
 /// Whether the system has a mode that is faster than `rate`, in 1/s.
-pub fn is_faster_than<S: System>(rate: f64, vectors: &mut Vectors, matrices: &Matrices) -> bool {
+pub fn is_faster_than(rate: f64, vectors: &mut Vectors, matrices: &Matrices) -> bool {
+    let n = vectors.state.len();
     // The eigenvalues add up to the trace, which often settles the question.
-    let trace: f64 = (0..S::LEN).map(|index| matrices.jacobian[index * (S::LEN + 1)]).sum();
+    let trace: f64 = (0..n).map(|index| matrices.jacobian[index * (n + 1)]).sum();
     let scratch = [&mut *vectors.trial, &mut *vectors.spare];
-    trace.abs() > rate * S::LEN as f64
-        || spectral_radius::<S>(&matrices.jacobian, vectors.scales, scratch) > rate
+    trace.abs() > rate * n as f64
+        || spectral_radius(n, &matrices.jacobian, vectors.scales, scratch) > rate
 }
 
 /// Puts the state at a fraction of the last step into `vectors.trial`.
-pub fn interpolate<S: System>(vectors: &mut Vectors, fraction: f64) {
-    let Vectors { state, end, trial, stages, .. } = vectors;
+pub fn interpolate(vectors: &mut Vectors, fraction: f64) {
+    let (n, Vectors { state, end, trial, stages, .. }) = (vectors.state.len(), vectors);
     let bulge = |[a, b, c]: [f64; 3]| (1.0 - fraction) * (a + fraction * (b + fraction * c));
-    let (weights, stages) = (BULGE.map(bulge), &stages[FIRST_STAGE * S::LEN..]);
-    for index in 0..S::LEN {
-        let change = weighted::<S, 8>(end[index] - state[index], weights, stages, index);
+    let (weights, stages) = (BULGE.map(bulge), &stages[FIRST_STAGE * n..]);
+    for index in 0..n {
+        let change = weighted::<8>(n, end[index] - state[index], weights, stages, index);
         trial[index] = state[index] + fraction * change;
     }
 }

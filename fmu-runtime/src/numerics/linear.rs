@@ -1,13 +1,12 @@
 //! Dense linear algebra in borrowed memory, since a step must not allocate. Matrices are square,
 //! with one row and one column for each state, and are stored by columns.
 
-use super::system::System;
 use super::vector::{row, squared_norm};
 
 /// Replaces a matrix by its LU factors, with the inverse of each pivot on the diagonal. A singular
 /// matrix leads to solutions that are not finite.
-pub fn factor<S: System>(matrix: &mut [f64], pivots: &mut [usize]) {
-    let n = S::LEN;
+#[inline]
+pub fn factor(n: usize, matrix: &mut [f64], pivots: &mut [usize]) {
     let (matrix, pivots) = (&mut matrix[..n * n], &mut pivots[..n]);
     for k in 0..n {
         let size = |row: usize| matrix[k * n + row].abs();
@@ -32,8 +31,7 @@ pub fn factor<S: System>(matrix: &mut [f64], pivots: &mut [usize]) {
 
 /// Replaces the right-hand side by the solution, given what [`factor`] left.
 #[inline]
-pub fn solve<S: System>(factors: &[f64], pivots: &[usize], values: &mut [f64]) {
-    let n = S::LEN;
+pub fn solve(n: usize, factors: &[f64], pivots: &[usize], values: &mut [f64]) {
     let (factors, values) = (&factors[..n * n], &mut values[..n]);
     for (k, &pivot) in pivots[..n].iter().enumerate() {
         if pivot != k {
@@ -52,8 +50,8 @@ pub fn solve<S: System>(factors: &[f64], pivots: &[usize], values: &mut [f64]) {
 }
 
 /// About the largest size of any eigenvalue, by power iteration.
-pub fn spectral_radius<S: System>(matrix: &[f64], scales: &[f64], scratch: [&mut [f64]; 2]) -> f64 {
-    let [mut vector, mut product] = scratch.map(|list| &mut list[..S::LEN]);
+pub fn spectral_radius(n: usize, matrix: &[f64], scales: &[f64], scratch: [&mut [f64]; 2]) -> f64 {
+    let [mut vector, mut product] = scratch.map(|list| &mut list[..n]);
     // An uneven start, so that no symmetry of the system hides the fastest mode.
     for (index, value) in vector.iter_mut().enumerate() {
         *value = [1.0, -0.7, 0.4][index % 3] / scales[index];
@@ -62,10 +60,10 @@ pub fn spectral_radius<S: System>(matrix: &[f64], scales: &[f64], scratch: [&mut
     for growth in &mut growths {
         product.fill(0.0);
         for (column, &weight) in vector.iter().enumerate() {
-            let slopes = row::<S>(matrix, column);
+            let slopes = row(n, matrix, column);
             product.iter_mut().zip(slopes).for_each(|(sum, slope)| *sum += weight * slope);
         }
-        *growth = squared_norm::<S>(scales, |index| product[index]).sqrt();
+        *growth = squared_norm(n, scales, |index| product[index]).sqrt();
         let shrink = 1.0 / growth.max(f64::MIN_POSITIVE);
         product.iter_mut().for_each(|value| *value *= shrink);
         (vector, product) = (product, vector);

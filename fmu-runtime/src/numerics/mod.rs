@@ -3,6 +3,8 @@
 //! Nothing here knows FMI or a plant. Only the four basic operations and the square root are used,
 //! since they round alike on every platform.
 
+mod adaptive;
+mod choice;
 mod crossing;
 mod explicit;
 mod implicit;
@@ -12,14 +14,18 @@ mod notes;
 mod pace;
 mod sampler;
 mod sliding;
+mod stretch;
 mod switches;
 mod system;
 mod vector;
 mod workspace;
 
+pub use adaptive::Arrival;
 pub use explicit::TSITOURAS;
-pub use integration::{Arrival, Integration};
-pub use notes::{Kind, Notes};
+pub use integration::Integration;
+pub use notes::{Kind, Note, Notes};
 pub use pace::{Pace, WorkLimit, step_factor};
 pub use system::System;
+pub use vector::widely;
+pub(crate) use vector::with_wide_registers;
 pub use workspace::Workspace;

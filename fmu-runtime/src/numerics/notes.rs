@@ -11,20 +11,15 @@ pub enum Kind {
     Angle,
 }
 
-/// Values in the order of evaluation. Two evaluations therefore agree on what each position means
+#[derive(Clone, Copy, Debug)]
+pub struct Note {
+    pub value: f64,
+    pub kind: Kind,
+}
+
+/// Notes in the order of evaluation. Two evaluations therefore agree on what each position means
 /// up to the first switch that went another way.
-#[derive(Debug)]
-pub struct Notes {
-    pub values: Vec<f64>,
-    pub kinds: Vec<Kind>,
-}
+pub type Notes = Vec<Note>;
 
-impl Notes {
-    /// A system with more notes than this makes the lists grow, once.
-    pub const USUAL_COUNT: usize = 64;
-
-    pub fn new() -> Self {
-        let count = Self::USUAL_COUNT;
-        Self { values: Vec::with_capacity(count), kinds: Vec::with_capacity(count) }
-    }
-}
+/// A system with more notes than this makes their lists grow, once.
+pub const USUAL_COUNT: usize = 64;

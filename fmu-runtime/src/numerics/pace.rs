@@ -35,7 +35,7 @@ pub struct Pace {
     pub(super) blind_step: f64,
     pub(super) third_order_pause: f64,
     /// Whether the last step had next to no error, and so says nothing about the next.
-    pub(super) quiet: f64,
+    quiet: f64,
     /// Whether the inputs changed before the last communication step.
     disturbed: f64,
     /// How much of the reserve is used up.
@@ -103,6 +103,12 @@ impl Pace {
         self.disturbed = inputs_changed.into();
     }
 
+    /// Keeps whether a step's squared error was too small to say anything about the next.
+    #[inline]
+    pub(super) fn note_error(&mut self, error: f64, allowed: f64) {
+        self.quiet = (error < 1e-8 * allowed).into();
+    }
+
     /// Goes back to locating every switch.
     pub fn look_closely(&mut self) {
         self.blind_step = 0.0;
@@ -155,20 +161,16 @@ impl Pace {
         remaining / f64::from((remaining / longest) as u32 + 1)
     }
 
-    /// The shortest step that the work limit allows, for steps that take `cost` evaluations, or
-    /// `cost + extra` at most. It rises as the reserve drains. With nothing in reserve, a step
-    /// earns twice its cost, so the reserve comes back.
+    /// The shortest step that the work limit allows, if it won't allow this one. A step takes `cost`
+    /// evaluations, and `extra` more if it meets a switch. The floor rises as the reserve drains.
+    /// With nothing in reserve, a step earns twice its cost, so the reserve comes back.
     #[inline]
-    pub(super) fn floor(&self, cost: f64, extra: f64) -> f64 {
-        let drained = self.drained(cost, extra).min(1.0);
+    pub(super) fn floor_over(&self, step: f64, cost: f64, extra: f64) -> Option<f64> {
+        let WorkLimit { per_second, reserve } = self.limit;
+        let drained = ((self.spent + cost + extra.min(0.25 * reserve)) / reserve).min(1.0);
         let squared = drained * drained;
-        2.0 * cost / self.limit.per_second * (squared * squared) * (squared * squared)
-    }
-
-    /// The share of the reserve that would be used up after such a step.
-    #[inline]
-    pub(super) fn drained(&self, cost: f64, extra: f64) -> f64 {
-        (self.spent + cost + extra.min(0.25 * self.limit.reserve)) / self.limit.reserve
+        let floor = 2.0 * cost / per_second * (squared * squared) * (squared * squared);
+        (step <= floor || drained == 1.0).then_some(floor)
     }
 
     pub(super) fn can_afford(&self, evaluations: f64) -> bool {

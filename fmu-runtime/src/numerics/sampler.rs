@@ -12,8 +12,8 @@ pub struct Flip {
     pub fraction: f64,
 }
 
-pub struct Sampler<'a, S> {
-    pub system: &'a mut S,
+pub struct Sampler<'a> {
+    pub system: &'a mut dyn System,
     pub switches: &'a mut Switches,
     surfaces: &'a mut [Surface],
     /// How many of the surfaces the system is sliding on.
@@ -30,11 +30,26 @@ pub struct Sampler<'a, S> {
     fractions: [f64; 5],
 }
 
-impl<'a, S: System> Sampler<'a, S> {
+impl<'a> Sampler<'a> {
     #[inline]
-    pub fn new(system: &'a mut S, switches: &'a mut Switches, surfaces: &'a mut [Surface]) -> Self {
+    pub fn new(
+        system: &'a mut dyn System,
+        switches: &'a mut Switches,
+        surfaces: &'a mut [Surface],
+    ) -> Self {
         let (time, step, fractions) = (0.0, 0.0, [0.0; 5]);
-        Self { system, switches, surfaces, held: 0, evaluations: 0, time, step, blind: false, crossed: false, fractions }
+        Self {
+            system,
+            switches,
+            surfaces,
+            held: 0,
+            evaluations: 0,
+            time,
+            step,
+            blind: false,
+            crossed: false,
+            fractions,
+        }
     }
 
     #[inline]
@@ -64,17 +79,18 @@ impl<'a, S: System> Sampler<'a, S> {
     /// Starts to slide on a switch if both its sides push towards it. The start is then sampled anew.
     #[cold]
     pub fn slide(&mut self, switch: usize, step: f64, vectors: &mut Vectors) -> bool {
+        let n = vectors.state.len();
         // A switch's side moves the notes after it, so surfaces must be caught in their order.
         let earlier = self.surfaces[..self.held].partition_point(|it| it.switch < switch);
         if std::mem::replace(&mut self.held, earlier) != earlier {
-            self.take(START, 0.0, vectors.state, row_mut::<S>(vectors.stages, START_RATES));
+            self.take(START, 0.0, vectors.state, row_mut(n, vectors.stages, START_RATES));
             self.switches.arm();
         }
         let Self { system, switches, surfaces, held, evaluations, time, .. } = self;
         let (surfaces, free) = surfaces.split_at_mut(*held);
-        let Some(surface) = free.first_mut().filter(|it| it.fits(S::LEN)) else { return false };
+        let Some(surface) = free.first_mut() else { return false };
         let Vectors { state, spare, scales, stages, .. } = vectors;
-        let (rates, notes) = (row_mut::<S>(stages, START_RATES), &switches.samples[START]);
+        let (rates, notes) = (row_mut(n, stages, START_RATES), &switches.samples[START]);
         let contact = Contact { switch, time: *time, step, state, rates, notes, scales };
         if surface.catch(&mut Held { system: *system, surfaces, evaluations }, &contact).is_none() {
             return false;
@@ -100,7 +116,7 @@ impl<'a, S: System> Sampler<'a, S> {
     }
 
     /// [`Self::take`] for a stage of a method, which is of no use once a switch has flipped.
-    #[inline]
+    #[inline(always)]
     pub fn stage(
         &mut self,
         sample: usize,

@@ -1,6 +1,6 @@
 //! Tells from the notes of a step's samples whether the equations were smooth all along it.
 
-use super::notes::{Kind, Notes};
+use super::notes::{Kind, Note, Notes, USUAL_COUNT};
 
 /// The most that a sine's angle may turn in one step, so that no period fits between two samples.
 const WIDEST_TURN: f64 = 2.5;
@@ -24,15 +24,14 @@ pub struct Switches {
 
 impl Switches {
     pub fn new() -> Self {
-        let samples = std::array::from_fn(|_| Notes::new());
-        Self { samples, ranges: Vec::with_capacity(Notes::USUAL_COUNT) }
+        let samples = std::array::from_fn(|_| Notes::with_capacity(USUAL_COUNT));
+        Self { samples, ranges: Vec::with_capacity(USUAL_COUNT) }
     }
 
     /// Takes the sample at the start as the one that the others are held against.
     pub fn arm(&mut self) {
-        let Notes { values, kinds } = &self.samples[START];
         self.ranges.clear();
-        self.ranges.extend(values.iter().zip(kinds).map(|(&value, kind)| match kind {
+        self.ranges.extend(self.samples[START].iter().map(|&Note { value, kind }| match kind {
             Kind::Sign if value < 0.0 => [f64::NAN, 0.0],
             Kind::Sign => [0.0, f64::NAN],
             Kind::Floor => [libm::floor(value), (libm::floor(value) + 1.0).max(value.next_up())],
@@ -45,13 +44,11 @@ impl Switches {
     #[inline]
     pub fn are_far(&self) -> bool {
         let [start, middle, end, ..] = &self.samples;
-        let count = start.values.len();
-        if middle.values.len() != count || end.values.len() != count {
+        if middle.len() != start.len() || end.len() != start.len() {
             return false;
         }
-        let notes =
-            start.values.iter().zip(&start.kinds).zip(middle.values.iter().zip(&end.values));
-        notes.fold(true, |far, ((&start, kind), (middle, end))| {
+        start.iter().zip(middle).zip(end).fold(true, |far, ((start, middle), end)| {
+            let (kind, start, middle, end) = (start.kind, start.value, middle.value, end.value);
             let room = match kind {
                 Kind::Sign => 0.5 * start.abs(),
                 Kind::Floor => 0.25 - 0.5 * (start - libm::floor(start) - 0.5).abs(),
@@ -65,20 +62,21 @@ impl Switches {
     /// The first switch that went another way in this sample than at the start.
     #[inline]
     pub fn first_flipped(&self, sample: usize) -> Option<usize> {
-        let values = &self.samples[sample].values;
-        let outside = |(&value, &[low, high]): (&f64, &[f64; 2])| value < low || value >= high;
-        let other_path = values.len() != self.ranges.len();
-        let flipped = values.iter().zip(&self.ranges).position(outside);
-        flipped.or(other_path.then(|| values.len().min(self.ranges.len())))
+        let (notes, ranges) = (&self.samples[sample], &self.ranges);
+        let outside =
+            |(note, &[low, high]): (&Note, &[f64; 2])| note.value < low || note.value >= high;
+        let flipped = notes.iter().zip(ranges).position(outside);
+        flipped.or((notes.len() != ranges.len()).then(|| notes.len().min(ranges.len())))
     }
 
     /// How far a switch is from flipping in the sample `clear`, and how far past that it is in the
     /// sample `flipped`. Equal distances stand in where the notes say nothing.
     pub fn distances(&self, switch: usize, clear: usize, flipped: usize) -> [f64; 2] {
         let known = || {
-            let [before, after] = [clear, flipped].map(|at| self.samples[at].values.get(switch));
-            let (before, after, &[low, high]) = (before?, after?, self.ranges.get(switch)?);
-            let bound = if *after < low { low } else { high };
+            let [before, after] = [clear, flipped].map(|at| self.samples[at].get(switch));
+            let (before, after, &[low, high]) =
+                (before?.value, after?.value, self.ranges.get(switch)?);
+            let bound = if after < low { low } else { high };
             let distances = [(before - bound).abs(), (after - bound).abs()];
             (distances[0] + distances[1]).is_normal().then_some(distances)
         };
@@ -88,10 +86,12 @@ impl Switches {
     /// The share of the step in which no sine would have turned too far. It may be above 1.
     pub fn share_for_turns(&self) -> f64 {
         let [start, middle, end, ..] = &self.samples;
-        let notes =
-            start.values.iter().zip(&start.kinds).zip(middle.values.iter().zip(&end.values));
-        let angles = notes.filter(|((_, kind), _)| **kind == Kind::Angle);
-        let turns = angles.map(|((start, _), (mid, end))| (mid - start).abs() + (end - mid).abs());
+        let notes = start.iter().zip(middle).zip(end);
+        let turns = notes.filter(|((start, _), _)| start.kind == Kind::Angle).map(
+            |((start, middle), end)| {
+                (middle.value - start.value).abs() + (end.value - middle.value).abs()
+            },
+        );
         WIDEST_TURN / turns.fold(0.0, f64::max)
     }
 
@@ -102,7 +102,7 @@ impl Switches {
     /// How far a switch is from its lower and its upper bound in a sample; NaN if it has none.
     #[inline]
     pub fn clearances(&self, switch: usize, sample: usize) -> [f64; 2] {
-        let (value, [low, high]) = (self.samples[sample].values[switch], self.ranges[switch]);
+        let (value, [low, high]) = (self.samples[sample][switch].value, self.ranges[switch]);
         [value - low, high - value]
     }
 }

@@ -5,7 +5,9 @@ use super::notes::Notes;
 /// A system of ordinary differential equations.
 pub trait System {
     /// How many states there are. As a constant, it lets the compiler unroll each loop over them.
-    const LEN: usize;
+    fn len() -> usize
+    where
+        Self: Sized;
 
     /// Writes the rates, and notes what each switch in the equations looked at.
     fn rates(&mut self, time: f64, state: &[f64], rates: &mut [f64], notes: &mut Notes);

@@ -7,6 +7,7 @@ use super::switches::Switches;
 /// The rows of [`Vectors::stages`] that have the rates at the start and at the end of a step.
 pub const START_RATES: usize = 0;
 pub const END_RATES: usize = 6;
+const PER_CACHE_LINE: usize = 8;
 const STAGE_ROWS: usize = 15;
 /// A larger system gets its matrices when it first turns stiff, as most never do.
 const MOST_STATES_WITH_READY_MATRICES: usize = 256;
@@ -50,9 +51,10 @@ impl Workspace {
         if states <= MOST_STATES_WITH_READY_MATRICES {
             matrices.fit(states);
         }
-        let affordable = (1..=MOST_SURFACES).filter(|&count| sliding_reserve(count) < limit.reserve);
+        let affordable =
+            (1..=MOST_SURFACES).filter(|&count| sliding_reserve(count) < limit.reserve);
         let surfaces = affordable.map(|_| Surface::new(states)).collect();
-        let numbers = vec![0.0; Vectors::ROWS * states];
+        let numbers = vec![0.0; Vectors::ROWS * states + PER_CACHE_LINE];
         Self { numbers, matrices, switches: Switches::new(), surfaces }
     }
 }
@@ -60,10 +62,10 @@ impl Workspace {
 impl<'a> Vectors<'a> {
     const ROWS: usize = 6 + STAGE_ROWS;
 
-    #[inline]
+    #[inline(always)]
     pub fn within(numbers: &'a mut Vec<f64>, states: usize) -> Self {
-        grow(numbers, Self::ROWS * states);
-        let mut rest = &mut numbers[..Self::ROWS * states];
+        grow(numbers, Self::ROWS * states + PER_CACHE_LINE);
+        let mut rest = &mut aligned(numbers)[..Self::ROWS * states];
         let mut next = || {
             let (first, later) = std::mem::take(&mut rest).split_at_mut(states);
             rest = later;
@@ -73,6 +75,19 @@ impl<'a> Vectors<'a> {
         let (nominal, scales) = (next(), next());
         Self { state, end, trial, spare, nominal, scales, stages: rest }
     }
+
+    /// [`Self::state`] alone, once [`Self::within`] has made room.
+    #[inline(always)]
+    pub fn state_within(numbers: &'a mut [f64], states: usize) -> &'a mut [f64] {
+        &mut aligned(numbers)[..states]
+    }
+}
+
+/// Skips to the start of a cache line, since a wide load that straddles two counts twice.
+#[inline(always)]
+fn aligned(numbers: &mut [f64]) -> &mut [f64] {
+    let first = numbers.as_ptr().addr().wrapping_neg() / size_of::<f64>() % PER_CACHE_LINE;
+    &mut numbers[first..]
 }
 
 impl Matrices {
@@ -85,7 +100,11 @@ impl Matrices {
 
 #[inline]
 fn grow<T: Clone + Default>(list: &mut Vec<T>, len: usize) {
-    if list.len() < len {
+    #[cold]
+    fn resize<T: Clone + Default>(list: &mut Vec<T>, len: usize) {
         list.resize(len, T::default());
+    }
+    if list.len() < len {
+        resize(list, len);
     }
 }

@@ -12,4 +12,4 @@ mod watched;
 pub use dual::Dual;
 pub use number::Real;
 pub use trace::{Trace, dependencies};
-pub use watched::{Watched, watch};
+pub use watched::{Watch, Watched};

@@ -8,7 +8,7 @@ use std::ops::{Add, AddAssign, Div, DivAssign, Mul, MulAssign, Neg, Sub, SubAssi
 use num_traits::{One, Zero};
 
 use super::number::Real;
-use crate::numerics::{Kind, Notes};
+use crate::numerics::{Kind, Note, Notes};
 
 /// Notes past this many are folded into one, which shows a flip but not how near one is.
 const MOST_NOTES: usize = 1024;
@@ -20,8 +20,7 @@ pub struct Watched(f64);
 /// The notes of the evaluation that is under way. Nothing in it outlasts that evaluation.
 struct Sheet {
     count: Cell<usize>,
-    values: [Cell<f64>; MOST_NOTES],
-    kinds: [Cell<Kind>; MOST_NOTES],
+    notes: [Cell<Note>; MOST_NOTES],
     overflow: Cell<u32>,
 }
 
@@ -31,27 +30,41 @@ thread_local! {
     static SHEET: Sheet = const {
         Sheet {
             count: Cell::new(0),
-            values: [const { Cell::new(0.0) }; MOST_NOTES],
-            kinds: [const { Cell::new(Kind::Sign) }; MOST_NOTES],
+            notes: [const { Cell::new(Note { value: 0.0, kind: Kind::Sign }) }; MOST_NOTES],
             overflow: Cell::new(0),
         }
     };
 }
 
-/// Runs `equations`, and puts what their [`Watched`] numbers noted into `notes`.
-#[inline]
-pub fn watch(notes: &mut Notes, equations: impl FnOnce()) {
-    SHEET.with(|sheet| sheet.count.set(0));
-    equations();
+/// Collects what [`Watched`] numbers note in one evaluation.
+pub struct Watch(());
+
+impl Watch {
+    #[inline]
+    pub fn start() -> Self {
+        SHEET.with(|sheet| sheet.count.set(0));
+        Self(())
+    }
+
+    #[inline(always)]
+    pub fn finish(self, notes: &mut Notes) {
+        let count = SHEET.with(|sheet| sheet.count.get());
+        if notes.len() != count || count > MOST_NOTES {
+            return copy_to_other_length(notes);
+        }
+        for (index, note) in notes.iter_mut().enumerate() {
+            *note = SHEET.with(|sheet| sheet.notes[index].get());
+        }
+    }
+}
+
+#[cold]
+fn copy_to_other_length(notes: &mut Notes) {
     SHEET.with(|sheet| {
-        let count = sheet.count.get().min(MOST_NOTES);
-        notes.values.clear();
-        notes.kinds.clear();
-        notes.values.extend(sheet.values[..count].iter().map(Cell::get));
-        notes.kinds.extend(sheet.kinds[..count].iter().map(Cell::get));
+        notes.clear();
+        notes.extend(sheet.notes.iter().take(sheet.count.get()).map(Cell::get));
         if sheet.count.get() > MOST_NOTES {
-            notes.values.push(f64::from(sheet.overflow.get()) + 0.5);
-            notes.kinds.push(Kind::Floor);
+            notes.push(Note { value: f64::from(sheet.overflow.get()) + 0.5, kind: Kind::Floor });
         }
     });
 }
@@ -61,8 +74,7 @@ fn note(kind: Kind, value: f64) {
     SHEET.with(|sheet| {
         let count = sheet.count.get();
         if count < MOST_NOTES {
-            sheet.values[count].set(value);
-            sheet.kinds[count].set(kind);
+            sheet.notes[count].set(Note { value, kind });
         } else {
             let outcome = match kind {
                 Kind::Sign => u32::from(value < 0.0),
@@ -164,9 +176,10 @@ impl Zero for Watched {
         Self(0.0)
     }
 
+    /// Not noted, since nalgebra asks this of its constants in every product.
     #[inline]
     fn is_zero(&self) -> bool {
-        *self == 0.0
+        self.0 == 0.0
     }
 }
 

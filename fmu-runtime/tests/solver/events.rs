@@ -141,7 +141,11 @@ fn bounces_without_end_are_an_error_and_never_a_fall_through_the_floor() {
             };
             assert!(error.to_string().starts_with("events pile up"), "{error}");
             let end = (2.0 / 9.81_f64).sqrt() * (1.0 + restitution) / (1.0 - restitution);
-            assert!((end - step - 1e-3..end + 1e-3).contains(&ball.time()), "{} {end}", ball.time());
+            assert!(
+                (end - step - 1e-3..end + 1e-3).contains(&ball.time()),
+                "{} {end}",
+                ball.time()
+            );
             assert!(ball.solver().evaluations() < 1_000_000);
         }
     }
@@ -162,5 +166,7 @@ plant!(Seesaw(_, _, _) -> [T; 1] { [T::one()] }
 fn an_endless_chain_and_a_change_to_an_input_are_errors() {
     let error = |k| Seesaw::start(k, [0.0]).step(2.0).unwrap_err().to_string();
     assert!(error([0.0; 3]).starts_with("events set each other off without end at t = 1"));
-    assert!(error([0.0, 1.0, 0.0]).ends_with("sets k[1] to 1.0, but it is not declared as discrete"));
+    assert!(
+        error([0.0, 1.0, 0.0]).ends_with("sets k[1] to 1.0, but it is not declared as discrete")
+    );
 }

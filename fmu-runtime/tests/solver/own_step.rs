@@ -40,7 +40,8 @@ fn it_can_call_the_default_step_of_a_part() {
 #[test]
 fn dual_numbers_keep_their_derivative_through_the_solver() {
     let mut solver: Solver = *Decay::start([0.0; 3], [0.0]).solver();
-    let (decay, mut state) = (Decay::Inputs { k: [Dual::new(2.0, 1.0); 3] }, Decay::State { x: [Dual::from(1.0)] });
+    let (decay, mut state) =
+        (Decay::Inputs { k: [Dual::new(2.0, 1.0); 3] }, Decay::State { x: [Dual::from(1.0)] });
     decay.step(&mut state, 0.0, 1.5, &mut solver).unwrap();
     assert_near(state.x[0].eps, -1.5 * (-3_f64).exp(), 1e-6);
 }

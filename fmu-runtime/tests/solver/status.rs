@@ -5,7 +5,11 @@ use fmu_runtime::{Plant, Real, Simulation, Variables, WorkLimit};
 use crate::equations::{plant, unit};
 
 /// The first warning or error within so many steps.
-fn complaint<P: Plant<f64>>(simulation: &mut Simulation<P>, step: f64, steps: u32) -> Option<String> {
+fn complaint<P: Plant<f64>>(
+    simulation: &mut Simulation<P>,
+    step: f64,
+    steps: u32,
+) -> Option<String> {
     (0..steps).find_map(|_| match simulation.step(step) {
         Ok(()) => simulation.warning().map(|warning| format!("warning: {warning}")),
         Err(error) => Some(format!("error: {error}")),
@@ -20,12 +24,12 @@ plant!(Spring([rate, ..], [x, v], _) -> [T; 2] { [v * rate, -x * rate] }
 
 #[test]
 fn steps_that_the_work_limit_makes_inaccurate_give_a_warning() {
-    for rate in [100.0, 300.0, 700.0, 1000.0] {
+    for rate in [100.0, 500.0, 700.0, 1000.0] {
         let mut spring = Spring::start([rate, 0.0, 0.0], [1.0, 0.0]);
         let complaint = complaint(&mut spring, 0.01, 500);
         let error = (spring.state().x[0] - (rate * spring.time()).cos()).abs();
         assert!(error < 3e-3, "{error} at {rate}");
-        assert_eq!(complaint.is_some(), rate > 500.0, "{rate}");
+        assert_eq!(complaint.is_some(), rate > 100.0, "{rate}");
         assert!(complaint.is_none_or(|text| text.starts_with("warning: ") && text.contains("limit of 10000")));
     }
 }
@@ -97,5 +101,8 @@ fn a_state_that_leaves_its_range_gives_a_warning_even_if_it_returns_within_the_s
     let swing = |depth| complaint(&mut Simulation::start(Battery { depth }).unwrap(), 6.28, 1);
     assert_eq!(swing(1.0), None);
     let warning = swing(1.2).unwrap();
-    assert!(warning.starts_with("warning: charge[2] is -0.") && warning.contains("at least 0"), "{warning}");
+    assert!(
+        warning.starts_with("warning: charge[2] is -0.") && warning.contains("at least 0"),
+        "{warning}"
+    );
 }

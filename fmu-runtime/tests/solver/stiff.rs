@@ -13,8 +13,11 @@ plant!(Robertson(_, [a, b, c], _) -> [T; 3] {{
 #[test]
 fn robertson_has_its_smallest_species_right_without_a_nominal() {
     let expected = [0.7158270687193, 9.185534764557e-6, 0.2841637457458];
-    for (tolerance, steps) in [1e-7, 1e-6, 1e-5, 1e-4].into_iter().flat_map(|it| [1, 7, 4000, 40_000].map(|n| (it, n))) {
-        let mut robertson = Robertson::start([0.0; 3], [1.0, 0.0, 0.0]).with_tolerance(tolerance).unwrap();
+    for (tolerance, steps) in
+        [1e-7, 1e-6, 1e-5, 1e-4].into_iter().flat_map(|it| [1, 7, 4000, 40_000].map(|n| (it, n)))
+    {
+        let mut robertson =
+            Robertson::start([0.0; 3], [1.0, 0.0, 0.0]).with_tolerance(tolerance).unwrap();
         for (found, expected) in run(&mut robertson, 40.0, steps).into_iter().zip(expected) {
             assert_near(found / expected, 1.0, 100.0 * tolerance);
         }
@@ -49,12 +52,18 @@ plant!(Tracker([rate, ..], [x, _], t) -> [T; 2] { [(t.sin() - x) * rate + t.cos(
 
 #[test]
 fn a_stiff_lag_follows_its_forcing_at_any_rate() {
-    for (rate, steps) in [10.0, 1e3, 1e6, 1e12].into_iter().flat_map(|it| [1, 7, 1000].map(|n| (it, n))) {
+    for (rate, steps) in
+        [10.0, 1e3, 1e6, 1e12].into_iter().flat_map(|it| [1, 7, 1000].map(|n| (it, n)))
+    {
         let mut tracker = Tracker::start([rate, 0.0, 0.0], [0.0; 2]);
         let end = run(&mut tracker, 10.0, steps);
         assert_near(end[0], 10_f64.sin(), 1e-6);
         assert_near(end[1], 1.0 - 10_f64.cos(), 3e-6);
-        assert!(tracker.solver().evaluations() < 20_000, "{rate} {steps} {}", tracker.solver().evaluations());
+        assert!(
+            tracker.solver().evaluations() < 20_000,
+            "{rate} {steps} {}",
+            tracker.solver().evaluations()
+        );
     }
 }
 
@@ -108,6 +117,10 @@ fn a_stiff_motor_stays_stuck_until_its_torque_beats_dry_friction() {
         assert_near(run(&mut drive, 10.0, steps)[2], 0.0, 1e-8);
         drive.change(|it| it.k[0] = 3.0).unwrap();
         assert_near(run(&mut drive, 10.0, steps)[1], 20.0, 1e-5);
-        assert!(drive.solver().evaluations() < 5000 + 300 * u64::from(steps), "{}", drive.solver().evaluations());
+        assert!(
+            drive.solver().evaluations() < 5000 + 300 * u64::from(steps),
+            "{}",
+            drive.solver().evaluations()
+        );
     }
 }

@@ -10,7 +10,9 @@ plant!(Heater([peak, frequency, _], _, t) -> [T; 1] { [(peak * (t * frequency * 
 
 #[test]
 fn a_forcing_that_is_switched_on_after_a_quiet_spell_is_seen() {
-    for (frequency, steps) in [50.0, 400.0, 1e4].into_iter().flat_map(|it| STEP_COUNTS.map(|n| (it, n))) {
+    for (frequency, steps) in
+        [50.0, 400.0, 1e4].into_iter().flat_map(|it| STEP_COUNTS.map(|n| (it, n)))
+    {
         let mut heater = Heater::start([0.0, frequency, 0.0], [0.0]);
         run(&mut heater, 1.0, steps);
         heater.change(|it| it.k[0] = 325.0).unwrap();
@@ -22,7 +24,9 @@ plant!(Pwm([frequency, duty, _], _, t) -> [T; 1] { [unit(t * frequency - (t * fr
 
 #[test]
 fn pulse_width_modulation_delivers_its_duty() {
-    for (duty, steps) in [0.3, 0.5, 1e-4, 0.999].into_iter().flat_map(|it| STEP_COUNTS.map(|n| (it, n))) {
+    for (duty, steps) in
+        [0.3, 0.5, 1e-4, 0.999].into_iter().flat_map(|it| STEP_COUNTS.map(|n| (it, n)))
+    {
         let mut pwm = Pwm::start([1e3, duty, 0.0], [0.0]);
         assert_near(run(&mut pwm, 1.0, steps)[0], duty, 1e-8);
         assert!(pwm.solver().evaluations() < 100_000, "{}", pwm.solver().evaluations());
@@ -52,7 +56,9 @@ plant!(Crests([level, ..], _, t) -> [T; 1] { [unit((t * (50.0 * TAU)).sin() > le
 
 #[test]
 fn the_crests_of_a_sine_are_found() {
-    for (level, steps) in [0.0, 0.99, 0.9999].into_iter().flat_map(|it| STEP_COUNTS.map(|n| (it, n))) {
+    for (level, steps) in
+        [0.0, 0.99, 0.9999].into_iter().flat_map(|it| STEP_COUNTS.map(|n| (it, n)))
+    {
         let share = run(&mut Crests::start([level, 0.0, 0.0], [0.0]), 1.0, steps)[0];
         assert_near(share, f64::acos(level) / PI, 1e-8);
     }
@@ -94,7 +100,13 @@ fn a_branch_is_never_evaluated_where_it_does_not_apply() {
 }
 
 fn sign<T: fmu_runtime::Real>(value: T) -> T {
-    T::from(if value > 0.0 { 1.0 } else if value < 0.0 { -1.0 } else { 0.0 })
+    T::from(if value > 0.0 {
+        1.0
+    } else if value < 0.0 {
+        -1.0
+    } else {
+        0.0
+    })
 }
 
 plant!(Block([push, ramp, _], [_, v], t) -> [T; 2] { [v, push + ramp * t - sign(v)] });
@@ -104,7 +116,11 @@ fn dry_friction_holds_a_block_and_lets_it_go() {
     for (push, steps) in [0.5, -0.5].into_iter().flat_map(|it| STEP_COUNTS.map(|n| (it, n))) {
         let mut block = Block::start([push, 0.0, 0.0], [0.0, 1.0]);
         assert_near(run(&mut block, 1000.0, steps)[0], 0.5 / (1.0 - push), 1e-7);
-        assert!(block.solver().evaluations() < 500 + 100 * u64::from(steps), "{}", block.solver().evaluations());
+        assert!(
+            block.solver().evaluations() < 500 + 100 * u64::from(steps),
+            "{}",
+            block.solver().evaluations()
+        );
 
         let mut block = Block::start([0.0, push, 0.0], [0.0, 0.0]);
         assert_near(run(&mut block, 5.0, steps)[0], push * 27.0 / 6.0, 1e-6);
@@ -143,7 +159,11 @@ fn a_switch_on_rounding_noise_costs_little_and_hides_no_other() {
         let end = run(&mut noisy, 9.0, steps);
         assert_near(end[0], 9_f64.sinh().atan(), 1e-6);
         assert_near(end[2], 1.0, 1e-6);
-        assert!(noisy.solver().evaluations() < 20_000 + 100 * u64::from(steps), "{}", noisy.solver().evaluations());
+        assert!(
+            noisy.solver().evaluations() < 20_000 + 100 * u64::from(steps),
+            "{}",
+            noisy.solver().evaluations()
+        );
     }
 }
 

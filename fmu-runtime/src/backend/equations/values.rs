@@ -2,8 +2,9 @@
 
 use crate::catalog::{self, Entry, Section};
 use crate::driver::{has_settable_start, initial_state};
+use crate::numerics::widely;
 use crate::plant::Plant;
-use crate::real::{Real, Watched};
+use crate::real::{Real, Watch, Watched};
 use crate::variables::{Variables, numbers, write_numbers};
 
 #[derive(Clone, Copy)]
@@ -49,9 +50,15 @@ impl<P: Plant<Watched>> Values<P> {
             write_numbers(&self.state, &mut slots[Self::STATE..]);
         }
         if Section::Outputs.is_in(sections) {
-            write_numbers(
-                &self.plant.outputs(&self.state, time.into()),
-                &mut slots[Self::OUTPUTS..],
+            widely(
+                P::Outputs::LEN,
+                #[inline(always)]
+                || {
+                    // Nobody reads these notes, but they cost less where their count is known.
+                    Watch::start();
+                    let outputs = self.plant.outputs(&self.state, time.into());
+                    write_numbers(&outputs, &mut slots[Self::OUTPUTS..]);
+                },
             );
         }
     }

@@ -1,0 +1,81 @@
+//! Every function of `Real`: its value against the standard library, and its slope against
+//! differences.
+
+use fmu_runtime::__private::Watched;
+use fmu_runtime::{Dual, Real};
+
+type Function<T> = fn(T, T) -> T;
+
+/// Each function's name, a use of it, and the same from the standard library.
+fn functions<T: Real>() -> Vec<(&'static str, Function<T>, Function<f64>)> {
+    vec![
+        ("apply", |x, _| x.apply("cbrt", f64::cbrt, |x| x.cbrt() / x / 3.0), |x, _| x.cbrt()),
+        ("apply2", |x, y| x.apply2(y, "product", |x, y| x * y, |x, y| (y, x)), |x, y| x * y),
+        ("min", |x, y| x.min(y), f64::min),
+        ("max", |x, y| x.max(y), f64::max),
+        ("clamp", |x, y| x.clamp(y - 0.3, y + 0.3), |x, y| x.clamp(y - 0.3, y + 0.3)),
+        ("abs", |x, _| x.abs(), |x, _| x.abs()),
+        ("squared", |x, _| x.squared(), |x, _| x * x),
+        ("sqrt", |x, _| x.sqrt(), |x, _| x.sqrt()),
+        ("powf", |x, y| x.powf(y), f64::powf),
+        ("exp", |x, _| x.exp(), |x, _| x.exp()),
+        ("ln", |x, _| x.ln(), |x, _| x.ln()),
+        ("tanh", |x, _| x.tanh(), |x, _| x.tanh()),
+        ("floor", |x, _| x.floor(), |x, _| x.floor()),
+        ("sin", |x, _| x.sin(), |x, _| x.sin()),
+        ("cos", |x, _| x.cos(), |x, _| x.cos()),
+        ("tan", |x, _| x.tan(), |x, _| x.tan()),
+        ("asin", |x, _| x.asin(), |x, _| x.asin()),
+        ("atan2", |x, y| x.atan2(y), f64::atan2),
+        (
+            "sines_and_cosines",
+            |x, y| {
+                let (sines, cosines) = T::sines_and_cosines([x, y]);
+                sines[0] * cosines[1] + sines[1] * cosines[0]
+            },
+            |x, y| (x + y).sin(),
+        ),
+    ]
+}
+
+const VALUES: [f64; 8] = [-7.3, -1.2, -0.61, -0.05, 0.17, 0.83, 1.9, 11.4];
+
+fn points() -> impl Iterator<Item = (f64, f64)> {
+    VALUES.into_iter().flat_map(|x| VALUES.map(|y| (x, y + 0.11)))
+}
+
+#[test]
+fn values_agree_with_the_standard_library_and_have_the_same_bits_in_every_number_type() {
+    let others = functions::<Dual>().into_iter().zip(functions::<Watched>());
+    for ((name, plain, standard), (dual, watched)) in functions::<f64>().into_iter().zip(others) {
+        for (x, y) in points().filter(|&(x, y)| standard(x, y).is_finite()) {
+            let (found, expected) = (plain(x, y), standard(x, y));
+            assert!((found - expected).abs() < 1e-14 * expected.abs().max(1.0), "{name}({x}, {y})");
+            assert_eq!(dual.1(x.into(), y.into()).value(), found, "{name}({x}, {y})");
+            assert_eq!(watched.1(x.into(), y.into()).value(), found, "{name}({x}, {y})");
+        }
+    }
+}
+
+#[test]
+fn slopes_agree_with_differences() {
+    for (name, function, standard) in functions::<Dual>() {
+        for (x, y) in points().filter(|&(x, y)| standard(x, y).is_finite()) {
+            for (dx, dy) in [(1.0, 0.0), (0.0, 1.0)] {
+                let along = |nudge: f64| standard(x + nudge * dx, y + nudge * dy);
+                let expected = (along(1e-6) - along(-1e-6)) / 2e-6;
+                let error = function(Dual::new(x, dx), Dual::new(y, dy)).eps - expected;
+                assert!(error.abs() < 1e-7 * expected.abs().max(1.0), "{name}({x}, {y})");
+            }
+        }
+    }
+}
+
+#[test]
+fn no_function_is_left_out() {
+    let source = include_str!("../src/real/number.rs");
+    let declarations = source.split("\n}\n").next().unwrap().split("    fn ").skip(1);
+    for name in declarations.map(|text| text.split(['(', '<']).next().unwrap()) {
+        assert!(name == "value" || functions::<f64>().iter().any(|it| it.0 == name), "{name}");
+    }
+}

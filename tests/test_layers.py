@@ -1,0 +1,37 @@
+"""No module of the runtime imports one that imports it."""
+
+import re
+from graphlib import TopologicalSorter
+
+from support import ROOT
+
+SOURCE = ROOT / "fmu-runtime/src"
+
+
+def module_of(file):
+    return tuple(part for part in file.relative_to(SOURCE).with_suffix("").parts if part not in ("mod", "lib"))
+
+
+def imports(file, module):
+    code = re.sub(r"//.*", "", file.read_text())
+    # A macro's `$crate::` paths are resolved where it is used.
+    for start, path, group in re.findall(r"(?<![$\w:])(crate|super)::((?:\w+::)*)(\w+|\{[^}]*\})", code):
+        base = () if start == "crate" else module[:-1]
+        for last in re.findall(r"\w+", group):
+            yield (*base, *re.findall(r"\w+", path), last)
+
+
+def test_imports_form_no_cycle_at_any_level():
+    files = {module_of(file): file for file in SOURCE.rglob("*.rs")}
+    uses = {}
+    for module, file in files.items():
+        for target in imports(file, module):
+            shared = next((at for at, (a, b) in enumerate(zip(module, target, strict=False)) if a != b), None)
+            if shared is None:
+                continue
+            sibling = target[: shared + 1]
+            # A name that comes through the parent's re-export would hide a cycle.
+            assert sibling in files or sibling == ("ensure",), f"{file} takes {target} from its parent"
+            uses.setdefault(module[: shared + 1], set()).add(sibling)
+    assert ("numerics",) in uses[("driver",)]
+    TopologicalSorter(uses).prepare()
