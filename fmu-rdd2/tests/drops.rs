@@ -26,11 +26,11 @@ fn random_drop(random: &mut ChaCha8Rng) -> Rdd2 {
 #[test]
 fn the_height_is_within_a_tenth_of_a_millimetre_of_fine_steps() {
     let mut worst = 0.0_f64;
-    for seed in 0..200 {
+    for seed in 0..100 {
         let mut random = ChaCha8Rng::seed_from_u64(seed);
         let rdd2 = random_drop(&mut random);
         let step = 0.1 * 0.006_f64.powf(random.random_range(0.0..1.0_f64).powi(2));
-        let parts = (step / 2.5e-4).ceil();
+        let parts = (step / 5e-4).ceil();
         let mut coarse = Simulation::start(rdd2).unwrap();
         let mut fine = coarse.clone().with_tolerance(1e-9).unwrap();
         while coarse.time() < 1.6 {

@@ -30,7 +30,7 @@ impl<T: Real> Plant<T> for Continuous<T> {
 #[test]
 fn it_reaches_each_stop_and_leaves_it_as_the_closed_form_says() {
     let travel = |time: f64| 5.0 * (time - 0.25 * (1.0 - (-4.0 * time).exp()));
-    for steps in [1, 7, 2000] {
+    for steps in [1_u32, 7, 2000] {
         let mut rudder = Simulation::start(Continuous::default()).unwrap();
         for (command, from) in [(100.0, 0.0), (-100.0, 35.0), (100.0, -35.0)] {
             rudder.change(|it| it.rudder.pwm_pct = command).unwrap();
@@ -45,5 +45,6 @@ fn it_reaches_each_stop_and_leaves_it_as_the_closed_form_says() {
             }
             assert_eq!(rudder.state().angular_vel_dps, 0.0);
         }
+        assert!(rudder.solver().evaluations() < 5000 + 60 * u64::from(steps), "{steps}");
     }
 }

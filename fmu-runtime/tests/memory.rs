@@ -7,6 +7,7 @@ use std::alloc::{GlobalAlloc, Layout, System};
 use std::cell::Cell;
 
 use support::{Fmu, MODELS, RUDDER, reference};
+use {ball as _, motor as _, thermostat as _};
 
 thread_local! {
     static ALLOCATIONS: Cell<u64> = const { Cell::new(0) };
@@ -52,6 +53,17 @@ fn set_step_and_get_never_allocate() {
             }
         }
         assert_eq!(ALLOCATIONS.get(), before, "{}", model.name);
+    }
+}
+
+#[test]
+fn events_rollbacks_and_the_implicit_method_leave_a_step_without_allocation() {
+    for (model, step) in [("ball", 0.1), ("thermostat", 30.0), ("motor", 0.01)] {
+        let mut fmu = Fmu::started(model);
+        fmu.restore(fmu.snapshot()).unwrap();
+        let before = ALLOCATIONS.get();
+        (0..50).for_each(|_| fmu.step(step).unwrap());
+        assert_eq!(ALLOCATIONS.get(), before, "{model}");
     }
 }
 

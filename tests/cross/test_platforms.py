@@ -64,7 +64,7 @@ def test_linux_libraries_need_only_an_old_glibc(plant, platform, tmp_path):
     assert needed <= {"c", "m", "dl", "pthread", "ld"}
 
 
-def test_the_x86_64_linux_library_is_under_600_kb(plant, tmp_path):
+def test_the_x86_64_linux_library_is_under_2_mb(plant, tmp_path):
     assert (tmp_path / f"binaries/x86_64-linux/{plant}.so").stat().st_size < 2_000_000
 
 

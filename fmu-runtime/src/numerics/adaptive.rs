@@ -11,7 +11,7 @@ use super::sampler::{Flip, Sampler};
 use super::sliding::sliding_reserve;
 use super::stretch::Stretch;
 use super::switches::{END, PROBE, START};
-use super::vector::{row, widely};
+use super::vector::{combine, row, squared_norm, widely};
 use super::workspace::{END_RATES, Matrices, START_RATES, Vectors};
 use super::{explicit, implicit};
 use crate::ensure;
@@ -137,6 +137,9 @@ impl<'a> Adaptive<'a> {
             }
             if plan.purpose == Purpose::Approach && self.hop_to_switch(plan) {
                 return Ok(Arrival::Switch);
+            }
+            if plan.purpose == Purpose::Blind {
+                self.end_across(plan);
             }
             let stretch = &mut self.stretch;
             widely(
@@ -324,6 +327,27 @@ impl<'a> Adaptive<'a> {
         let Stretch { sampler, vectors, .. } = &mut self.stretch;
         sampler.take(PROBE, 1.0, vectors.state, vectors.spare);
         sampler.switches.first_flipped(PROBE).is_some()
+    }
+
+    /// Ends a blind step past its switch, if a straight line leads there and is as accurate. The
+    /// method's negative weights could otherwise hold the state just short of a limit for ever.
+    fn end_across(&mut self, plan: Plan) {
+        let is_instant = plan.step <= self.instant(plan.wanted);
+        let Stretch { sampler, vectors, pace, .. } = &mut self.stretch;
+        if !sampler.crossed || sampler.switches.first_flipped(END).is_some() {
+            return;
+        }
+        let (n, Vectors { state, end, trial, spare, scales, stages, .. }) =
+            (vectors.state.len(), vectors);
+        combine(n, trial, state, [plan.step], row(n, stages, START_RATES));
+        if is_instant || squared_norm(n, scales, |at| trial[at] - end[at]).sqrt() <= pace.tolerance
+        {
+            sampler.take(PROBE, 1.0, trial, spare);
+            if sampler.switches.first_flipped(PROBE).is_some() {
+                end.copy_from_slice(trial);
+                sampler.switches.samples.swap(PROBE, END);
+            }
+        }
     }
 
     /// Follows the step's path beyond its end, to just past the switch if that is within reach.

@@ -5,8 +5,8 @@ use fmu_runtime::{Plant, Simulation, Variables};
 /// A plant with the inputs `k` and the states `x`, and any further items of [`Plant`].
 macro_rules! plant {
     ($name:ident($k:pat, $x:pat, $time:pat) -> [T; $len:literal] $rates:block $($item:item)*) => {
-        #[allow(non_snake_case)]
-        mod $name {
+        #[allow(non_snake_case, missing_docs)]
+        pub mod $name {
             #[allow(unused_imports)]
             use {super::*, fmu_runtime::*};
 

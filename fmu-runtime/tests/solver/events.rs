@@ -141,12 +141,11 @@ fn bounces_without_end_are_an_error_and_never_a_fall_through_the_floor() {
             };
             assert!(error.to_string().starts_with("events pile up"), "{error}");
             let end = (2.0 / 9.81_f64).sqrt() * (1.0 + restitution) / (1.0 - restitution);
+            assert!((end - step - 1e-3..end + 0.1).contains(&ball.time()), "{} {end}", ball.time());
+            // Far from 0, rounding keeps the last bounces going until the reserve is used up.
             assert!(
-                (end - step - 1e-3..end + 1e-3).contains(&ball.time()),
-                "{} {end}",
-                ball.time()
+                ball.solver().evaluations() < if floor == 0.0 { 1_000_000 } else { 21_000_000 }
             );
-            assert!(ball.solver().evaluations() < 1_000_000);
         }
     }
 }

@@ -4,6 +4,7 @@ mod accuracy;
 mod equations;
 mod events;
 mod own_step;
+mod problems;
 mod status;
 mod stiff;
 mod switches;

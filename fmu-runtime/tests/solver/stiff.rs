@@ -4,11 +4,7 @@
 use fmu_runtime::Real;
 
 use crate::equations::{assert_near, plant, run};
-
-plant!(Robertson(_, [a, b, c], _) -> [T; 3] {{
-    let (slow, fast, back) = (a * 0.04, b * b * 3e7, b * c * 1e4);
-    [back - slow, slow - fast - back, fast]
-}});
+use crate::problems::{hires, oregonator, robertson, van_der_pol};
 
 #[test]
 fn robertson_has_its_smallest_species_right_without_a_nominal() {
@@ -16,8 +12,7 @@ fn robertson_has_its_smallest_species_right_without_a_nominal() {
     for (tolerance, steps) in
         [1e-7, 1e-6, 1e-5, 1e-4].into_iter().flat_map(|it| [1, 7, 4000, 40_000].map(|n| (it, n)))
     {
-        let mut robertson =
-            Robertson::start([0.0; 3], [1.0, 0.0, 0.0]).with_tolerance(tolerance).unwrap();
+        let mut robertson = robertson().with_tolerance(tolerance).unwrap();
         for (found, expected) in run(&mut robertson, 40.0, steps).into_iter().zip(expected) {
             assert_near(found / expected, 1.0, 100.0 * tolerance);
         }
@@ -26,21 +21,26 @@ fn robertson_has_its_smallest_species_right_without_a_nominal() {
 
 #[test]
 fn robertson_is_right_all_along_the_way() {
-    let start = || Robertson::start([0.0; 3], [1.0, 0.0, 0.0]);
     for step in [1e-4, 7e-4, 1.5e-3, 0.003, 0.01, 0.1, 1.0] {
-        let (mut usual, mut fine) = (start(), start().with_tolerance(1e-13).unwrap());
+        let (mut usual, mut fine) = (robertson(), robertson().with_tolerance(1e-13).unwrap());
         for _ in 0..1000 {
             assert_near(run(&mut usual, step, 1)[1] / run(&mut fine, step, 1)[1], 1.0, 1e-4);
         }
     }
 }
 
-plant!(VanDerPol(_, [x, v], _) -> [T; 2] { [v, ((T::one() - x * x) * v - x) * 1e6] });
+#[test]
+fn hires_and_the_oregonator_reach_their_published_values() {
+    for steps in [1, 13, 2000] {
+        assert_near(run(&mut hires(), 321.8122, steps)[5] / 6.238968252742796e-3, 1.0, 1e-5);
+        assert_near(run(&mut oregonator(), 360.0, steps)[1] / 1228.178521549917, 1.0, 1e-5);
+    }
+}
 
 #[test]
 fn van_der_pol_passes_its_fast_jumps_within_the_work_limit() {
     for steps in [1, 13, 2000] {
-        let mut oscillator = VanDerPol::start([0.0; 3], [2.0, 0.0]);
+        let mut oscillator = van_der_pol();
         let end = run(&mut oscillator, 2.0, steps);
         assert_near(end[0], 1.706167732170483, 1e-5);
         assert_near(end[1], -0.8928097010247975, 1e-5);

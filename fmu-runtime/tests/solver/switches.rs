@@ -99,6 +99,20 @@ fn a_branch_is_never_evaluated_where_it_does_not_apply() {
     }
 }
 
+plant!(Saturating([limit, rate, _], [x], _) -> [T; 1] { [if x > limit { T::zero() } else { rate }] });
+
+#[test]
+fn an_integrator_stops_at_its_limit_in_little_work_even_if_a_step_ends_just_short_of_it() {
+    for (limit, rate) in [(0.0, 1.0), (35.0, 5.0), (1e-3, 1e3)] {
+        for early in [0.0, 1e-16, 1e-13, 1e-11, 1e-10, 1e-9, 3e-9, 1e-8, 1e-6] {
+            let mut integrator = Saturating::start([limit, rate, 0.0], [limit - rate]);
+            run(&mut integrator, 1.0 - early, 1);
+            assert_near(run(&mut integrator, 3.0, 2)[0], limit, 1e-8 * rate);
+            assert!(integrator.solver().evaluations() < 1000, "{limit} {early}");
+        }
+    }
+}
+
 fn sign<T: fmu_runtime::Real>(value: T) -> T {
     T::from(if value > 0.0 {
         1.0

@@ -3,10 +3,13 @@
 use std::cell::RefCell;
 use std::ffi::{CStr, c_int};
 
+use super::Status;
 use super::api::{Handle, Text};
 
 /// A chatty FMU may not fill the memory within one call.
 const MOST_KEPT: usize = 1000;
+/// An FMU that warns at every step may not bury all else. Further warnings are only counted.
+const MOST_WARNINGS_SHOWN: u64 = 10;
 
 pub struct Message {
     pub environment: usize,
@@ -36,6 +39,36 @@ pub unsafe extern "C" fn receive(environment: Handle, status: c_int, _category: 
 /// The messages of the call that this thread has just made.
 pub fn take() -> Vec<Message> {
     INBOX.take()
+}
+
+/// Shows on standard error what an instance says in calls that succeed.
+#[derive(Default)]
+pub struct Printer {
+    warnings: u64,
+}
+
+impl Printer {
+    pub fn print(&mut self, function: &str, status: Status, messages: &[Message]) {
+        if status == Status::Warning && messages.is_empty() {
+            self.line(status, &format!("{function} logged no reason"));
+        }
+        messages.iter().for_each(|it| self.line(Status::from_c(it.status), &it.text));
+    }
+
+    fn line(&mut self, status: Status, text: &str) {
+        self.warnings += u64::from(status == Status::Warning);
+        if status != Status::Warning || self.warnings <= MOST_WARNINGS_SHOWN {
+            eprintln!("[{status:?}] {text}");
+        }
+    }
+}
+
+impl Drop for Printer {
+    fn drop(&mut self) {
+        if self.warnings > MOST_WARNINGS_SHOWN {
+            eprintln!("[Warning] and {} more warnings", self.warnings - MOST_WARNINGS_SHOWN);
+        }
+    }
 }
 
 /// `text` must be NULL or a C string.

@@ -98,6 +98,7 @@ pub struct Instance<'f> {
     pub(crate) api: &'f Api,
     pub(crate) handle: Handle,
     logging: Logging,
+    printer: log::Printer,
     /// Its address is the environment pointer.
     environment: Box<u8>,
     pub(crate) time: f64,
@@ -121,6 +122,7 @@ impl<'f> Instance<'f> {
             api,
             handle: null_mut(),
             logging,
+            printer: log::Printer::default(),
             environment: Box::new(0),
             time: 0.0,
             sizes: HashMap::new(),
@@ -259,8 +261,8 @@ impl<'f> Instance<'f> {
             eprintln!("{function}({arguments}) -> {status:?}");
         }
         if status <= Status::Warning {
-            for message in messages.iter().filter(|_| self.logging.messages) {
-                eprintln!("[{:?}] {}", Status::from_c(message.status), message.text);
+            if self.logging.messages {
+                self.printer.print(function, status, &messages);
             }
             return Ok(());
         }

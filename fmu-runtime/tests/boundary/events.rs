@@ -1,0 +1,73 @@
+//! Plants with events or stiffness, through the C interface.
+
+use ball::Ball;
+use fmu_runtime::{Plant, Simulation, Variables};
+use motor::Motor;
+use thermostat::Thermostat;
+
+use crate::support::Fmu;
+
+/// Each model, its first state, and a step that meets a few events.
+const EXAMPLES: [(&str, &str, f64); 3] =
+    [("ball", "h", 0.11), ("thermostat", "temperature", 31.0), ("motor", "current", 0.013)];
+
+fn trace(fmu: &mut Fmu, output: &str, step: f64) -> Vec<f64> {
+    (0..40).map(|_| fmu.step(step).and(fmu.get(output)).unwrap()).collect()
+}
+
+fn simulated<P: Plant<f64>>(step: f64) -> Vec<f64> {
+    let mut simulation = Simulation::start(P::default()).unwrap();
+    (0..40)
+        .map(|_| simulation.step(step).map(|()| simulation.state().to_vec()[0]).unwrap())
+        .collect()
+}
+
+#[test]
+fn a_simulation_has_the_bits_of_its_fmu() {
+    let simulations = [simulated::<Ball>, simulated::<Thermostat>, simulated::<Motor>];
+    for ((model, output, step), simulated) in EXAMPLES.into_iter().zip(simulations) {
+        assert_eq!(trace(&mut Fmu::started(model), output, step), simulated(step), "{model}");
+    }
+}
+
+#[test]
+fn a_restored_run_has_the_bits_of_an_unbroken_one() {
+    for (model, output, step) in EXAMPLES {
+        let mut fmu = Fmu::started(model);
+        for _ in 0..30 {
+            let (snapshot, bytes, mut other) = (fmu.snapshot(), fmu.save(), Fmu::new(model));
+            let unbroken = trace(&mut fmu, output, step);
+            fmu.restore(snapshot).and(other.load(&bytes)).unwrap();
+            assert_eq!(trace(&mut fmu, output, step), unbroken, "{model}");
+            assert_eq!(trace(&mut other, output, step), unbroken, "{model}");
+            fmu.restore(snapshot).and(fmu.step(step)).unwrap();
+        }
+    }
+}
+
+#[test]
+fn pinned_states_go_on_as_an_unbroken_run_does() {
+    for (model, output, step) in EXAMPLES {
+        let (mut unbroken, mut resumed) = (Fmu::started(model), Fmu::new(model));
+        (0..7).for_each(|_| unbroken.step(step).unwrap());
+        let path = format!("{}/../tests/pinned/{model}.v1.state", env!("CARGO_MANIFEST_DIR"));
+        resumed.load(&std::fs::read(path).unwrap()).unwrap();
+        let traces = [&mut unbroken, &mut resumed].map(|fmu| trace(fmu, output, step));
+        for (expected, found) in traces[0].iter().zip(&traces[1]) {
+            assert!((found - expected).abs() < 1e-5, "{model}: {found} is not {expected}");
+        }
+    }
+}
+
+#[test]
+fn derivatives_follow_the_mode_that_events_left() {
+    let mut room = Fmu::started("thermostat");
+    assert_eq!(room.slope("der(temperature)", "lift"), Ok(1.0 / 600.0));
+    room.step(150.0).unwrap();
+    assert_eq!(room.slope("der(temperature)", "lift"), Ok(0.0));
+
+    let mut ball = Fmu::started("ball");
+    assert_eq!(ball.slope("der(v)", "g"), Ok(-1.0));
+    ball.step(5.0).unwrap();
+    assert_eq!(ball.slope("der(v)", "g"), Ok(0.0));
+}
