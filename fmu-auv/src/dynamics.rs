@@ -8,12 +8,19 @@ use crate::{Auv, Inputs, LARGEST_AID, Outputs, State};
 /// error in attitude, and lets a vehicle that points exactly up or down move off again.
 const POLE_WIDTH: f64 = 1e-8;
 
+/// Its slope is continuous at 0, where turn rates hover.
+#[inline(always)]
+fn signed_square<T: Real>(value: T) -> T {
+    T::unwatched(|| value.abs() * value)
+}
+
 impl<T: Real> Auv<T> {
     /// The commands within their limits.
     #[inline(always)]
     pub fn saturated_inputs(&self) -> Inputs<T> {
         let (inputs, limit) = (&self.inputs, &self.limit);
-        let within = |command: T, limit: T| command.clamp(-limit, limit);
+        // An importer's command holds through a step, so it can't reach a limit within one.
+        let within = |command: T, limit: T| T::unwatched(|| command.clamp(-limit, limit));
         Inputs {
             propeller_rpm: within(inputs.propeller_rpm, limit.propeller_rpm),
             rudder_rad: within(inputs.rudder_rad, limit.rudder_rad),
@@ -54,15 +61,16 @@ impl<T: Real> Plant<T> for Auv<T> {
             phi: p + yaw_rate * sin_theta,
             theta: q * cos_phi - r * sin_phi,
             psi: yaw_rate,
-            u: self.c1 * u + self.c2 * u.abs() * u + self.c3 * n.abs() * n - ballast * sin_theta,
+            u: self.c1 * u + self.c2 * signed_square(u) + self.c3 * signed_square(n)
+                - ballast * sin_theta,
             v: self.c11 * v + ballast * cos_theta * sin_phi,
             w: self.c11 * w + ballast * cos_theta * cos_phi,
             p: -self.c13 * p - self.c14 * cos_theta * sin_phi,
             q: self.c4 * q
-                + self.c5 * q.abs() * q
+                + self.c5 * signed_square(q)
                 + self.c6 * sin_theta
                 + self.c7 * u.squared() * elevator_rad,
-            r: self.c8 * r + self.c9 * r.abs() * r + self.c10 * u.squared() * rudder_rad,
+            r: self.c8 * r + self.c9 * signed_square(r) + self.c10 * u.squared() * rudder_rad,
             delta_m: pump_rate - delta_m / self.c12,
         }
     }

@@ -28,14 +28,6 @@ pub fn total<T: Real>(corners: Vector4<T>) -> T {
     (corners.x + corners.z) + (corners.y + corners.w)
 }
 
-/// A command within 0 to 1. Commands hold through a step, so this is not made with `clamp`, whose
-/// switches the solver would watch in vain.
-#[inline(always)]
-fn clipped<T: Real>(command: T) -> T {
-    let slope = |command| f64::from((0.0..=1.0).contains(&command));
-    command.apply("clip", |command| Real::clamp(command, 0.0, 1.0), slope)
-}
-
 impl<T: Real> Rdd2<T> {
     /// The rates of the body, and what an ideal IMU on it senses.
     #[inline(always)]
@@ -61,7 +53,9 @@ impl<T: Real> Rdd2<T> {
     fn rotor_accelerations(&self, speeds: &Vector4<T>) -> Vector4<T> {
         let squared_width = self.airframe.spin_blend_width.squared();
         let acceleration = |rotor: usize| {
-            let error = self.omega_max * clipped(self.motor[rotor]) - speeds[rotor];
+            // An importer's command holds through a step, so it can't reach a limit within one.
+            let command = T::unwatched(|| self.motor[rotor].clamp(T::zero(), T::one()));
+            let error = self.omega_max * command - speeds[rotor];
             let blend = self.derived.spin_spread * error.squared();
             self.derived.spin_mean * error + blend / (error.squared() + squared_width).sqrt()
         };

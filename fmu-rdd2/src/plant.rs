@@ -19,7 +19,7 @@ impl<T: Real> Plant<T> for Rdd2<T> {
 
     const EXPERIMENT: Experiment = Experiment { stop_time: 4.0, step: 0.005, tolerance: 1e-6 };
     const LONGEST_STEP: f64 = 3600.0;
-    const WORK_LIMIT: WorkLimit = WorkLimit { per_second: 400e3, reserve: 900.0 };
+    const WORK_LIMIT: WorkLimit = WorkLimit { per_second: 400e3, reserve: 400.0 };
 
     fn calculate(&mut self) {
         self.hover_speed = (self.mass * self.gravity / (self.thrust_coefficient * 4.0)).sqrt();

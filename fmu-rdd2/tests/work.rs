@@ -4,7 +4,7 @@ use fmu_rdd2::Rdd2;
 use fmu_runtime::Simulation;
 use nalgebra::{Vector3, Vector4};
 
-const RESERVE: f64 = 900.0;
+const RESERVE: f64 = 400.0;
 const PER_MILLISECOND: f64 = 400.0;
 const PER_STEP: f64 = 9.0;
 

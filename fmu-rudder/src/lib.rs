@@ -79,7 +79,7 @@ pub struct Outputs<T = f64> {
 
 impl<T: Real> Rudder<T> {
     /// The command that the pump acts on.
-    #[inline]
+    #[inline(always)]
     pub fn effective_pwm_pct(&self) -> T {
         let size = self.pwm_pct.abs().min(T::from(100.0));
         let (useful, asymmetry) =
@@ -146,7 +146,7 @@ impl<T: Real> Plant<T> for Rudder<T> {
         }
     }
 
-    #[inline]
+    #[inline(always)]
     fn outputs(&self, state: &State<T>, _time: T) -> Outputs<T> {
         let at_end_stop = state.angle_deg.abs() >= self.max_angle_deg;
         Outputs { effective_pwm_pct: self.effective_pwm_pct(), at_end_stop }

@@ -11,6 +11,7 @@ fn functions<T: Real>() -> Vec<(&'static str, Function<T>, Function<f64>)> {
     vec![
         ("apply", |x, _| x.apply("cbrt", f64::cbrt, |x| x.cbrt() / x / 3.0), |x, _| x.cbrt()),
         ("apply2", |x, y| x.apply2(y, "product", |x, y| x * y, |x, y| (y, x)), |x, y| x * y),
+        ("unwatched", |x, y| T::unwatched(|| x.abs() * y), |x, y| x.abs() * y),
         ("min", |x, y| x.min(y), f64::min),
         ("max", |x, y| x.max(y), f64::max),
         ("clamp", |x, y| x.clamp(y - 0.3, y + 0.3), |x, y| x.clamp(y - 0.3, y + 0.3)),

@@ -12,7 +12,7 @@ use crate::error::Result;
 use crate::field::{any_bounded, any_discrete};
 use crate::numerics::{Arrival, Integration, Pace, WorkLimit, Workspace, widely};
 use crate::plant::Plant;
-use crate::real::Real;
+use crate::real::{Real, Watch};
 use crate::solver::{Loan, Solver};
 use crate::variables::{Variables, from_numbers, write_numbers};
 
@@ -137,6 +137,7 @@ impl Run {
         let mut next = *state;
         self.solver.offered_to = Some(TypeId::of::<M::Plant>());
         let loan = Loan::of(&mut scratch.0);
+        Watch::ignore();
         let outcome = plant.step(&mut next, time, step, &mut self.solver);
         drop(loan);
         self.driven = self.solver.offered_to.take().is_none();
@@ -217,7 +218,7 @@ fn finite<T: Real, S: Variables<T>>(state: S, time: f64) -> Result<S> {
     let mut sums = [0.0; 4];
     state.for_each(0, &mut |index, value| sums[index % 4] += value.value() * 0.0);
     ensure!(
-        std::hint::black_box(sums) == [0.0; 4],
+        if S::LEN < 8 { sums } else { std::hint::black_box(sums) } == [0.0; 4],
         "the state diverges in the step from t = {time}"
     );
     Ok(state)

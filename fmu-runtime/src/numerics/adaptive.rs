@@ -10,7 +10,7 @@ use super::pace::step_factor;
 use super::sampler::{Flip, Sampler};
 use super::sliding::sliding_reserve;
 use super::stretch::Stretch;
-use super::switches::{END, PROBE, START};
+use super::switches::{END, OTHER, PROBE, START};
 use super::vector::{combine, row, squared_norm, widely};
 use super::workspace::{END_RATES, Matrices, START_RATES, Vectors};
 use super::{explicit, implicit};
@@ -290,10 +290,14 @@ impl<'a> Adaptive<'a> {
     }
 
     fn weigh_methods(&mut self, plan: Plan, ratio: f64) {
-        let Stretch { vectors, pace, end, .. } = &mut self.stretch;
+        let Stretch { sampler, vectors, pace, end, .. } = &mut self.stretch;
+        // A jump between the last two samples would look like stiffness.
+        if !plan.implicit && sampler.crossed && !sampler.switches.agree(OTHER, END) {
+            return;
+        }
         let missed = plan.purpose == Purpose::Forced && (ratio > 1.0 || ratio.is_nan());
-        let (room, blind) = (end.min(pace.longest_step), plan.may_cross());
-        let trial = Trial { step: plan.step, room, missed, blind };
+        let room = end.min(pace.longest_step);
+        let trial = Trial { step: plan.step, room, missed };
         pace.weigh(if plan.implicit {
             let step = plan.step.max(pace.next_step);
             choice::against_implicit(&Trial { step, ..trial }, vectors, self.matrices)

@@ -13,8 +13,6 @@ pub struct Trial {
     pub room: f64,
     /// The work limit made it miss the tolerance.
     pub missed: bool,
-    /// It may have crossed a jump, which looks like stiffness.
-    pub blind: bool,
 }
 
 /// One implicit step takes as long as this many explicit ones.
@@ -30,7 +28,7 @@ pub fn against_explicit(trial: &Trial, vectors: &Vectors) -> f64 {
     let reach = trial.step * explicit::fastest_rate(vectors) / explicit::STABLE_REACH;
     if trial.missed && reach > 2.0 {
         1.0
-    } else if reach > 0.5 && !trial.blind {
+    } else if reach > 0.5 {
         1.0 / break_even
     } else {
         -0.25 / break_even

@@ -92,7 +92,7 @@ pub fn fifth_order<S: System>(sampler: &mut Sampler, vectors: &mut Vectors) -> R
             stage::<2>(sampler, MIDDLE, state, trial, stages)?;
             stage::<3>(sampler, OTHER, state, trial, stages)?;
             stage::<4>(sampler, OTHER, state, trial, stages)?;
-            stage::<5>(sampler, END, state, trial, stages)?;
+            stage::<5>(sampler, OTHER, state, trial, stages)?;
             stage::<END_RATES>(sampler, END, state, end, stages)?;
             let weights = TSITOURAS.error.map(|it| sampler.step * it);
             Ok(squared_norm(

@@ -17,6 +17,17 @@ pub struct Note {
     pub kind: Kind,
 }
 
+impl Note {
+    /// A number that changes when the switch flips.
+    pub fn branch(&self) -> i64 {
+        match self.kind {
+            Kind::Sign => (self.value < 0.0).into(),
+            Kind::Floor => libm::floor(self.value) as i64,
+            Kind::Angle => 0,
+        }
+    }
+}
+
 /// Notes in the order of evaluation. Two evaluations therefore agree on what each position means
 /// up to the first switch that went another way.
 pub type Notes = Vec<Note>;

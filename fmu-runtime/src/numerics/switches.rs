@@ -69,6 +69,12 @@ impl Switches {
         flipped.or((notes.len() != ranges.len()).then(|| notes.len().min(ranges.len())))
     }
 
+    /// Whether two samples took the same branches.
+    pub fn agree(&self, one: usize, other: usize) -> bool {
+        let [one, other] = [one, other].map(|sample| self.samples[sample].iter().map(Note::branch));
+        one.eq(other)
+    }
+
     /// How far a switch is from flipping in the sample `clear`, and how far past that it is in the
     /// sample `flipped`. Equal distances stand in where the notes say nothing.
     pub fn distances(&self, switch: usize, clear: usize, flipped: usize) -> [f64; 2] {

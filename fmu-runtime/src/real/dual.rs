@@ -10,7 +10,7 @@ impl Real for Dual {
         self.re
     }
 
-    #[inline(never)]
+    #[inline]
     fn apply2(
         self,
         other: Self,

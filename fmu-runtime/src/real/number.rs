@@ -57,6 +57,13 @@ pub trait Real:
         self.apply2(Self::zero(), name, |x, _| function(x), |x, _| (slope(x), 0.0))
     }
 
+    /// Evaluates equations whose switches the solver need not locate, like Modelica's `noEvent`.
+    /// That saves time where they can't flip within a step, or leave the slope continuous.
+    #[inline(always)]
+    fn unwatched<R>(equations: impl FnOnce() -> R) -> R {
+        equations()
+    }
+
     /// The smaller of two. At a tie the derivative is that of `self`.
     #[inline(always)]
     fn min(self, other: Self) -> Self {

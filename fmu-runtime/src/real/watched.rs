@@ -46,6 +46,12 @@ impl Watch {
         Self(())
     }
 
+    /// For equations whose notes nobody reads. They cost less where their count is known.
+    #[inline]
+    pub fn ignore() {
+        Self::start();
+    }
+
     #[inline(always)]
     pub fn finish(self, notes: &mut Notes) {
         let count = SHEET.with(|sheet| sheet.count.get());
@@ -76,11 +82,7 @@ fn note(kind: Kind, value: f64) {
         if count < MOST_NOTES {
             sheet.notes[count].set(Note { value, kind });
         } else {
-            let outcome = match kind {
-                Kind::Sign => u32::from(value < 0.0),
-                Kind::Floor => (value as i64 - i64::from(value < 0.0)) as u32,
-                Kind::Angle => 0,
-            };
+            let outcome = Note { value, kind }.branch() as u32;
             let earlier = if count == MOST_NOTES { 0 } else { sheet.overflow.get() };
             sheet.overflow.set(earlier.wrapping_mul(0x9e37_79b1).wrapping_add(outcome));
         }
@@ -103,6 +105,19 @@ impl Real for Watched {
         _: impl Fn(f64, f64) -> (f64, f64),
     ) -> Self {
         Self(function(self.0, other.0))
+    }
+
+    #[inline(always)]
+    fn unwatched<R>(equations: impl FnOnce() -> R) -> R {
+        let (count, overflow) = SHEET.with(|sheet| (sheet.count.get(), sheet.overflow.get()));
+        let result = equations();
+        SHEET.with(|sheet| {
+            sheet.count.set(count);
+            if count > MOST_NOTES {
+                sheet.overflow.set(overflow);
+            }
+        });
+        result
     }
 
     #[inline]

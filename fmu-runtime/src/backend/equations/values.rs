@@ -54,8 +54,7 @@ impl<P: Plant<Watched>> Values<P> {
                 P::Outputs::LEN,
                 #[inline(always)]
                 || {
-                    // Nobody reads these notes, but they cost less where their count is known.
-                    Watch::start();
+                    Watch::ignore();
                     let outputs = self.plant.outputs(&self.state, time.into());
                     write_numbers(&outputs, &mut slots[Self::OUTPUTS..]);
                 },
