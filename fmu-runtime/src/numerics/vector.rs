@@ -44,9 +44,7 @@ pub fn combine<const ROWS: usize>(
         let values = [value(first), value(first + 1), value(first + 2), value(first + 3)];
         sum[first..first + LANES].copy_from_slice(&values);
     }
-    for index in n / LANES * LANES..n {
-        sum[index] = value(index);
-    }
+    (n / LANES * LANES..n).for_each(|index| sum[index] = value(index));
 }
 
 /// `sum += Σ weights[row] · rows[row]`, for code that serves any number of states.

@@ -98,7 +98,7 @@ impl<T: Real> Plant<T> for Battery<T> {
 
 #[test]
 fn a_state_that_leaves_its_range_gives_a_warning_even_if_it_returns_within_the_step() {
-    let swing = |depth| complaint(&mut Simulation::start(Battery { depth }).unwrap(), 6.28, 1);
+    let swing = |depth| complaint(&mut Simulation::start(Battery { depth }).unwrap(), 6.2, 1);
     assert_eq!(swing(1.0), None);
     let warning = swing(1.2).unwrap();
     assert!(

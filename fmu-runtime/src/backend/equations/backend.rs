@@ -86,7 +86,7 @@ impl<P: Plant<Watched>, D: Plant<Dual>, S: Plant<Trace>> Backend for Equations<P
     }
 
     fn duplicate(&self) -> Result<Box<dyn Backend>> {
-        Ok(Box::new(Self { values: self.values.clone(), run: self.run.clone(), ..*self }))
+        Ok(Box::new(Self { run: self.run.clone(), ..*self }))
     }
 
     fn save(&self) -> Result<Records> {
