@@ -22,6 +22,12 @@ pub fn signed<T: Real>(signs: [f64; 4], size: T) -> Vector4<T> {
     Vector4::new(size * signs[0], size * signs[1], size * signs[2], size * signs[3])
 }
 
+/// One value for each corner, from its index. Unlike nalgebra's `map`, this is always inlined.
+#[inline(always)]
+fn corners<T: Real>(value: impl Fn(usize) -> T) -> Vector4<T> {
+    Vector4::new(value(0), value(1), value(2), value(3))
+}
+
 /// The sum over the corners, in pairs so that mirror images cancel exactly.
 #[inline(always)]
 pub fn total<T: Real>(corners: Vector4<T>) -> T {
@@ -33,13 +39,14 @@ impl<T: Real> Rdd2<T> {
     #[inline(always)]
     pub(crate) fn body_rates(&self, body: &Body<T>) -> (Body<T>, Inertial<T>) {
         let Body { velocity, body_rate, attitude, .. } = body;
+        let rotor_speed = self.rotor_accelerations(&body.rotor_speed);
         let Wrench { force, moment } = self.wrench(body);
         let rotation = rotation(attitude);
         let specific_force = force * self.derived.per_mass;
         let up = rotation.row(2).transpose();
         let gyroscopic = body_rate.cross(&self.airframe.inertia.component_mul(body_rate));
         let rates = Body {
-            rotor_speed: self.rotor_accelerations(&body.rotor_speed),
+            rotor_speed,
             attitude: quaternion_rate(attitude, body_rate),
             position: rotation * velocity,
             velocity: specific_force - (up * self.gravity + body_rate.cross(velocity)),
@@ -52,14 +59,24 @@ impl<T: Real> Rdd2<T> {
     #[inline(always)]
     fn rotor_accelerations(&self, speeds: &Vector4<T>) -> Vector4<T> {
         let squared_width = self.airframe.spin_blend_width.squared();
-        let acceleration = |rotor: usize| {
-            // An importer's command holds through a step, so it can't reach a limit within one.
-            let command = T::unwatched(|| self.motor[rotor].clamp(T::zero(), T::one()));
-            let error = self.omega_max * command - speeds[rotor];
-            let blend = self.derived.spin_spread * error.squared();
-            self.derived.spin_mean * error + blend / (error.squared() + squared_width).sqrt()
-        };
-        Vector4::new(acceleration(0), acceleration(1), acceleration(2), acceleration(3))
+        // An importer's command holds through a step, so it can't reach a limit within one.
+        let commands = T::unwatched(
+            #[inline(always)]
+            || {
+                corners(
+                    #[inline(always)]
+                    |rotor| self.motor[rotor].clamp(T::zero(), T::one()),
+                )
+            },
+        );
+        corners(
+            #[inline(always)]
+            |rotor| {
+                let error = self.omega_max * commands[rotor] - speeds[rotor];
+                let blend = self.derived.spin_spread * error.squared();
+                self.derived.spin_mean * error + blend / (error.squared() + squared_width).sqrt()
+            },
+        )
     }
 
     /// Everything that acts on the body but gravity.
@@ -96,9 +113,15 @@ impl<T: Real> Rdd2<T> {
             (y * omega.x - x * omega.y).add_scalar(v.z),
         ];
         let climb = foot_velocity[0] * up.x + foot_velocity[1] * up.y + foot_velocity[2] * up.z;
-        let touching = height.map(|height| if height < 0.0 { T::one() } else { T::zero() });
-        let push = (height * -legs.leg_stiffness - climb * legs.leg_damping)
-            .map(|push| push.max(T::zero()));
+        let touching = corners(
+            #[inline(always)]
+            |foot| if height[foot] < 0.0 { T::one() } else { T::zero() },
+        );
+        let spring = height * -legs.leg_stiffness - climb * legs.leg_damping;
+        let push = corners(
+            #[inline(always)]
+            |foot| spring[foot].max(T::zero()),
+        );
 
         // Friction acts on the whole velocity, and its vertical part is given back. That keeps the
         // force in the body frame, and saves two rotations for each foot.

@@ -107,6 +107,7 @@ impl<T: Real> Plant<T> for Rudder<T> {
     type Outputs = Outputs<T>;
 
     const EXPERIMENT: Experiment = Experiment { stop_time: 20.0, step: 0.1, ..Experiment::DEFAULT };
+    const RATES_ARE_COMPLETE: bool = true;
 
     fn calculate(&mut self) {
         self.per_inertia = T::one() / self.inertia;

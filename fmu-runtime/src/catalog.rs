@@ -4,12 +4,11 @@
 
 use std::ops::Range as Slots;
 
-use crc::{CRC_32_ISO_HDLC, Crc};
 use model_description::{
     Causality, Initial, Variability, Variable, VariableType, element_names, per_second,
 };
 
-use crate::field::{Field, Path, Range, Role, walk};
+use crate::field::{CRC, Field, Path, Range, Role, scrambled, walk};
 
 /// Slots that are computed together, and only when one of them is read.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -38,17 +37,25 @@ pub struct Entry {
     pub range: Range,
     /// Whether importers are not to know of it.
     pub internal: bool,
+    /// Makes its references other than the CRC of its names, unless it is 0.
+    pub salt: u32,
     /// Its declaration, if it has one of ours.
     pub field: Option<&'static Field>,
 }
-
-/// The CRC-32 of zip and zlib.
-pub static CRC: Crc<u32> = Crc::<u32>::new(&CRC_32_ISO_HDLC);
 
 /// A name's value reference, and its key in saved states. It follows from the name alone, so
 /// neither changes when variables are added or moved. It fits the `int` of careless importers.
 pub fn reference_of(name: &str) -> u32 {
     CRC.checksum(name.as_bytes()) & 0x7fff_ffff
+}
+
+/// Names with one CRC keep it whatever is added to both, so a salt takes another kind of hash.
+fn salted_reference(name: &str, salt: u32) -> u32 {
+    if salt == 0 {
+        return reference_of(name);
+    }
+    name.bytes().fold(u64::from(salt), |hash, byte| scrambled(hash) ^ u64::from(byte)) as u32
+        & 0x7fff_ffff
 }
 
 impl Entry {
@@ -62,7 +69,16 @@ impl Entry {
             ..Variable::default()
         };
         let (section, range) = (Section::Settings, Range::FINITE);
-        Self { variable, shape: Vec::new(), slot: 0, section, range, internal: false, field: None }
+        Self {
+            variable,
+            shape: Vec::new(),
+            slot: 0,
+            section,
+            range,
+            internal: false,
+            salt: 0,
+            field: None,
+        }
     }
 
     pub fn slots(&self) -> Slots<usize> {
@@ -73,12 +89,16 @@ impl Entry {
         element_names(&self.variable.name, &self.shape)
     }
 
+    pub fn name_of(&self, slot: usize) -> String {
+        self.element_names().swap_remove(slot - self.slot)
+    }
+
     /// The value reference of each element. A scalar is its own element.
     pub fn element_references(&self) -> Vec<u32> {
         if self.shape.is_empty() {
             return vec![self.variable.value_reference];
         }
-        self.element_names().iter().map(|name| reference_of(name)).collect()
+        self.element_names().iter().map(|name| salted_reference(name, self.salt)).collect()
     }
 
     pub fn has_start(&self) -> bool {
@@ -104,10 +124,18 @@ impl Entry {
         self.has_start() && self.variable.variability() != Variability::Constant
     }
 
-    fn declared(path: &Path, slot: usize, section: Section) -> Self {
+    /// Whether it is a part's input that the part's holder sets.
+    pub fn is_wired(&self) -> bool {
+        self.field.is_some_and(|field| field.role == Role::Input)
+            && self.variable.causality == Causality::Local
+    }
+
+    fn declared(path: &Path, slot: usize, section: Section, is_driven: bool) -> Self {
         let (field, role, name) = (path.field, path.role(), path.name());
         let discrete = field.discrete.then_some(Variability::Discrete);
         let (causality, variability) = match role {
+            Role::Input if is_driven => (Causality::Local, None),
+            _ if is_driven => (Causality::CalculatedParameter, Some(Variability::Fixed)),
             Role::Input => (Causality::Input, None),
             Role::Parameter => (Causality::Parameter, Some(Variability::Fixed)),
             Role::Tunable => (Causality::Parameter, Some(Variability::Tunable)),
@@ -125,26 +153,36 @@ impl Entry {
             } else {
                 VariableType::Float64
             },
-            value_reference: reference_of(&name),
+            value_reference: salted_reference(&name, path.salt()),
             name,
             description: Some(path.description()),
             causality,
             variability,
             initial: starts_exactly.then_some(Initial::Exact),
             unit: field.unit.map(str::to_owned),
+            display_unit: field.display_unit.map(str::to_owned),
             // FMI has one for a whole array, and the smallest is the safe one.
             nominal: field.nominal.iter().copied().reduce(f64::min).filter(|&it| it != 1.0),
             ..Variable::default()
         };
         let shape = field.shape.sizes().to_vec();
-        Self { variable, shape, slot, section, range: field.range, internal, field: Some(field) }
+        Self {
+            variable,
+            shape,
+            slot,
+            section,
+            range: field.range,
+            internal,
+            salt: path.salt(),
+            field: Some(field),
+        }
     }
 
     fn rate(&self, slot: usize) -> Self {
         let state = &self.variable;
         let name = format!("der({})", state.name);
         let variable = Variable {
-            value_reference: reference_of(&name),
+            value_reference: salted_reference(&name, self.salt),
             name,
             description: Some(format!("Rate of change of {}", state.name)),
             unit: per_second(state.unit.as_deref().unwrap_or("1")),
@@ -152,19 +190,33 @@ impl Entry {
             ..Variable::default()
         };
         let (shape, section, range) = (self.shape.clone(), Section::Rates, Range::FINITE);
-        Self { variable, shape, slot, section, range, internal: self.internal, field: None }
+        Self {
+            variable,
+            shape,
+            slot,
+            section,
+            range,
+            internal: self.internal,
+            salt: self.salt,
+            field: None,
+        }
     }
 }
 
-/// Time, then the entries of a plant, its state, the state's rates and its outputs.
+/// Time, then the entries of a plant, its state, the state's rates and its outputs. `driven` has
+/// the index of each setting that the plant sets for a part.
 pub fn of_plant(
     settings: &'static [Field],
     state: &'static [Field],
     outputs: &'static [Field],
+    driven: &[usize],
 ) -> Vec<Entry> {
     let next_slot = |entries: &[Entry]| entries.last().map_or(0, |last| last.slots().end);
     let append = |entries: &mut Vec<Entry>, fields, section| {
-        walk(fields, |path, _| entries.push(Entry::declared(path, next_slot(entries), section)));
+        walk(fields, |path, first| {
+            let is_driven = section == Section::Settings && driven.contains(&first);
+            entries.push(Entry::declared(path, next_slot(entries), section, is_driven));
+        });
     };
     let mut entries = vec![Entry::time()];
     append(&mut entries, settings, Section::Settings);

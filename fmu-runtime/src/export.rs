@@ -3,10 +3,11 @@
 //! The entry points live in this crate and each plant adds itself to a list when it is loaded. Several
 //! plants can therefore be linked into one program without their `fmi3` symbols clashing.
 
-use std::path::Path;
+use std::path::PathBuf;
 
-use crate::backend::Backend;
+use crate::backend::{Backend, Origin};
 use crate::catalog::reference_of;
+use crate::error::Result;
 
 /// A plant, and what its Cargo.toml says about it.
 #[allow(missing_docs)]
@@ -18,8 +19,8 @@ pub struct Export {
     pub license: &'static str,
     /// The token of a model that came with one.
     pub own_token: Option<&'static str>,
-    /// Makes the model with its start values, given the resources folder.
-    pub create: fn(&Path) -> Box<dyn Backend>,
+    /// Makes the model with its start values.
+    pub create: fn(&Origin) -> Result<Box<dyn Backend>>,
 }
 
 inventory::collect!(Export);
@@ -28,6 +29,11 @@ impl Export {
     /// Every plant in this library or program.
     pub(crate) fn all() -> impl Iterator<Item = &'static Self> {
         inventory::iter.into_iter()
+    }
+
+    /// The model, with the data that it was built with.
+    pub(crate) fn built_in(&self) -> Result<Box<dyn Backend>> {
+        (self.create)(&Origin { package: self.package, resources: PathBuf::new() })
     }
 
     pub(crate) fn model_name(&self) -> &'static str {
@@ -48,9 +54,9 @@ macro_rules! export {
     ($plant:ident) => {
         $crate::__register!(
             $crate::__private::Equations::<
-                $plant<$crate::__private::Watched>,
-                $plant<$crate::Dual>,
-                $plant<$crate::__private::Trace>,
+                $crate::__private::WholeOf<$plant<$crate::__private::Watched>>,
+                $crate::__private::WholeOf<$plant<$crate::__private::Slope>>,
+                $crate::__private::WholeOf<$plant<$crate::__private::Trace>>,
             >::create,
             None
         );
@@ -64,10 +70,10 @@ macro_rules! export {
 macro_rules! export_fmu {
     ($model:ty) => {
         $crate::__register!(
-            |resources| {
+            |origin| {
                 #[allow(unused_imports)]
                 use $crate::__private::fmi_export::{Cloner, Foreign, NotClone};
-                Foreign::<$model>::create(resources, Cloner::<$model>::CLONE)
+                Foreign::<$model>::create(origin, Cloner::<$model>::CLONE)
             },
             Some(<$model as $crate::__private::fmi_export::Model>::INSTANTIATION_TOKEN)
         );

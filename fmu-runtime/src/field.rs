@@ -3,7 +3,19 @@
 
 use std::fmt;
 
+use crc::{CRC_32_ISO_HDLC, Crc};
 use model_description::element_names;
+
+/// The CRC-32 of zip and zlib.
+pub static CRC: Crc<u32> = Crc::<u32>::new(&CRC_32_ISO_HDLC);
+
+/// A hash in which each bit depends on all: one round of the generator SplitMix64.
+pub fn scrambled(bits: u64) -> u64 {
+    let bits = bits.wrapping_add(0x9e37_79b9_7f4a_7c15);
+    let bits = (bits ^ (bits >> 30)).wrapping_mul(0xbf58_476d_1ce4_e5b9);
+    let bits = (bits ^ (bits >> 27)).wrapping_mul(0x94d0_49bb_1331_11eb);
+    bits ^ (bits >> 31)
+}
 
 #[derive(Clone, Copy, Debug)]
 pub struct Field {
@@ -11,6 +23,9 @@ pub struct Field {
     pub description: &'static str,
     pub role: Role,
     pub unit: Option<&'static str>,
+    pub display_unit: Option<&'static str>,
+    pub unit_definition: Option<&'static str>,
+    pub salt: u32,
     pub start: &'static [f64],
     pub range: Range,
     /// Empty, one for all, or one for each element; as is `start`.
@@ -22,16 +37,59 @@ pub struct Field {
     pub members: &'static [Field],
     pub as_parameters: bool,
     pub qualifies: bool,
+    /// Whether this group is a `#[part]`.
+    pub is_part: bool,
+    pub hooks: Option<Hooks>,
     /// `file:line`, for the mistakes that only show across structs.
     pub location: &'static str,
 }
 
+/// What `build-fmu` asks of a plant that another one holds. Each function takes its values.
+#[derive(Clone, Copy, Debug)]
+pub struct Hooks {
+    pub state: &'static [Field],
+    pub calculated: fn(&[f64]) -> Vec<f64>,
+    pub has_events: fn(&[f64]) -> bool,
+    pub needs_own_step: fn(&[f64]) -> bool,
+}
+
 impl Field {
+    /// A group that adds nothing to its members' names.
+    pub const fn flattened(members: &'static [Field], len: usize) -> Self {
+        Self {
+            name: "",
+            description: "",
+            role: Role::Group,
+            unit: None,
+            display_unit: None,
+            unit_definition: None,
+            salt: 0,
+            start: &[],
+            range: Range::FINITE,
+            nominal: &[],
+            discrete: false,
+            len,
+            shape: Shape::SCALAR,
+            boolean: false,
+            members,
+            as_parameters: false,
+            qualifies: false,
+            is_part: false,
+            hooks: None,
+            location: "",
+        }
+    }
+
     pub const fn role_suits_type(&self) -> bool {
         match self.role {
-            Role::Group => self.shape.rank == 0 && !self.members.is_empty(),
+            Role::Group => self.shape.rank == 0 && (self.len == 0 || !self.members.is_empty()),
             _ => self.members.is_empty(),
         }
+    }
+
+    /// Only a `#[part]` of the plant itself is run, so no other field may be or hold one.
+    pub const fn hides_a_part(&self, is_declared_part: bool) -> bool {
+        !is_declared_part && (self.is_part || any_part(self.members))
     }
 
     pub const fn nominal_is_positive(&self) -> bool {
@@ -60,6 +118,14 @@ pub const fn any_discrete(fields: &[Field]) -> bool {
     match fields {
         [] => false,
         [first, rest @ ..] => first.discrete || any_discrete(first.members) || any_discrete(rest),
+    }
+}
+
+/// Whether any field, however deep in groups, is a part.
+pub const fn any_part(fields: &[Field]) -> bool {
+    match fields {
+        [] => false,
+        [first, rest @ ..] => first.is_part || any_part(first.members) || any_part(rest),
     }
 }
 
@@ -126,6 +192,15 @@ impl Path<'_> {
 
     pub fn role(&self) -> Role {
         self.group_that(|group| group.as_parameters).map_or(self.field.role, |_| Role::Parameter)
+    }
+
+    pub fn is_in_part(&self) -> bool {
+        self.group_that(|group| group.is_part).is_some()
+    }
+
+    /// Its own salt plus those of the groups around it.
+    pub fn salt(&self) -> u32 {
+        self.field.salt.wrapping_add(self.parent.map_or(0, Path::salt))
     }
 
     /// Whether it declares a start value that an importer may replace.

@@ -38,7 +38,11 @@
 //! ```
 #![deny(unsafe_code)]
 
+// For the derive macro's paths, in the blocks.
+extern crate self as fmu_runtime;
+
 mod backend;
+pub mod blocks;
 mod catalog;
 mod describe;
 mod driver;
@@ -50,9 +54,12 @@ mod field;
 mod instance;
 mod log;
 mod numerics;
+mod parts;
 mod plant;
 mod real;
+mod rules;
 mod solver;
+mod tables;
 mod variables;
 mod when;
 
@@ -76,17 +83,23 @@ pub use faces::rust as ffi;
 /// | `#[constant]` | outputs | an output that keeps its start value |
 /// | `#[internal]` | any | hidden from importers |
 /// | `#[group]` | any | a struct of variables, named `field.member` |
+/// | `#[part]` | plant | another plant, in a [`Part`] |
 ///
-/// Options are `name`, `unit`, `start`, `min`, `above`, `max`, `whole`, `nominal` and `discrete`. An
-/// output, a local or an internal that is `discrete` goes in the plant, and is changed by
-/// [`Plant::events`]. A group takes `name`, `flatten` (no prefix), `qualifies` (its description goes before each member's) and
-/// `as_parameters` (every member becomes a parameter).
+/// Options are `name`, `unit`, `display_unit`, `define`, `start`, `min`, `above`, `max`, `whole`,
+/// `nominal`, `discrete` and `salt`. An output, a local or an internal that is `discrete` goes in
+/// the plant, and is changed by [`Plant::events`].
+///
+/// A group or a part takes `name`, `salt`, `flatten` (no prefix), `qualifies` (its description goes
+/// before each member's) and `start(member = value, …)`. A group also takes `as_parameters` (every
+/// member becomes a parameter).
 pub use fmu_runtime_derive::Variables;
 pub use nalgebra;
 pub use numerics::WorkLimit;
+pub use parts::Part;
 pub use plant::{Experiment, Plant, linearize};
-pub use real::{Dual, Real};
+pub use real::{Algebra, Dual, Real, select};
 pub use solver::Solver;
+pub use tables::{Table, Table2, interpolate};
 pub use variables::Variables;
 pub use when::When;
 
@@ -101,6 +114,8 @@ pub mod __private {
     pub use crate::driver::{NoPlant, Twins};
     pub use crate::error::lazily;
     pub use crate::export::Export;
-    pub use crate::field::{Field, Range, Role, if_describing};
-    pub use crate::real::{Trace, Watched};
+    pub use crate::field::{Field, Hooks, Range, Role, if_describing};
+    pub use crate::parts::{AnyPart, Assembly, Held, Whole, WholeOf};
+    pub use crate::real::{Slope, Trace, Watched};
+    pub use crate::tables::{Layout, Listed, Source};
 }

@@ -27,19 +27,35 @@ pub trait Plant<T: Real>: Variables<T> + Default + 'static {
     /// How often the solver may evaluate the rates.
     const WORK_LIMIT: WorkLimit = WorkLimit { per_second: 1e6, reserve: 2e7 };
 
+    /// Whether the rates and the events have all the physics, although there is an own
+    /// [`step`](Self::step). Only then can such a plant be a part, where that doesn't run.
+    const RATES_ARE_COMPLETE: bool = false;
+
     /// The rate of change of each state.
     fn rates(&self, state: &Self::State, time: T) -> Self::State;
 
     /// What happens at single moments: `if when.falls(state.h) { state.v = -state.v; }`. The body
     /// of such an `if` may change the state and the discrete variables. Nothing else here may.
-    fn events(&mut self, _state: &mut Self::State, _when: &mut When<T>) {}
+    #[inline(always)]
+    fn events(&mut self, _state: &mut Self::State, when: &mut When<T>) {
+        when.is_ignored = true;
+    }
+
+    /// Sets the inputs of this plant's [parts](crate::Part), before anything that uses them. An
+    /// input that is set here is no input of the FMU.
+    fn wire(&mut self, _state: &Self::State, _time: T) {}
+
+    /// Tells a part a hash of its full name.
+    #[doc(hidden)]
+    fn take_place(&mut self, _place: u32) {}
 
     /// The outputs that are not states.
     fn outputs(&self, _state: &Self::State, _time: T) -> Self::Outputs {
         Self::Outputs::default()
     }
 
-    /// Fills in the calculated and internal fields from the parameters, whenever those change.
+    /// Fills in the calculated and internal fields from the parameters, whenever those change. It
+    /// may also set the parameters of parts.
     fn calculate(&mut self) {}
 
     /// Checks the rules that span several parameters. Declared ranges are checked already.

@@ -4,7 +4,7 @@ use std::any::Any;
 
 use nalgebra::{ArrayStorage, SMatrix, Scalar};
 
-use crate::field::{Field, Shape};
+use crate::field::{Field, Hooks, Shape};
 use crate::real::Real;
 
 /// A fixed number of values of type `T`, where a Boolean counts as 0 or 1. Derive it.
@@ -21,6 +21,10 @@ pub trait Variables<T: Real>: Copy {
     const BOOLEAN: bool = false;
     #[doc(hidden)]
     const FIELDS: &'static [Field] = &[];
+    #[doc(hidden)]
+    const HOOKS: Option<Hooks> = None;
+    #[doc(hidden)]
+    const IS_PART: bool = false;
 
     /// Takes each value from its index, counted from `first`.
     fn from_fn(first: usize, value: &impl Fn(usize) -> T) -> Self;
@@ -105,6 +109,17 @@ pub fn numbers<T: Real, V: Variables<T>>(variables: &V) -> Vec<f64> {
     let mut numbers = vec![0.0; V::LEN];
     write_numbers(variables, &mut numbers);
     numbers
+}
+
+/// Evaluates equations. When dependencies are traced, their branches then add to those of the
+/// equations around them, rather than multiply.
+#[inline(always)]
+pub fn separately<T: Real, V: Variables<T>>(equations: impl Fn() -> V) -> V {
+    if const { T::EXPLORES } {
+        V::from_slice(&T::explored(&|| equations().to_vec()))
+    } else {
+        equations()
+    }
 }
 
 /// The same variables in another number type.

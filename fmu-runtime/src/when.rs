@@ -10,6 +10,9 @@ use crate::real::Real;
 pub struct When<'a, T> {
     time: T,
     answer: &'a mut dyn FnMut(Site, Condition<T>) -> bool,
+    pub(crate) failure: Option<&'static str>,
+    /// Set by the default `events`, so that a plant without its own pays for no checks.
+    pub(crate) is_ignored: bool,
 }
 
 /// The place in the source that asks, which tells conditions apart even if some are skipped.
@@ -22,12 +25,15 @@ pub enum Condition<T> {
     At(T),
     Every(T),
     Starts,
+    /// These two hold for as long as they are true, so their events must make them false.
+    IsBelow(T),
+    HasCome(T),
 }
 
 impl<'a, T: Real> When<'a, T> {
     #[inline]
     pub(crate) fn new(time: T, answer: &'a mut dyn FnMut(Site, Condition<T>) -> bool) -> Self {
-        Self { time, answer }
+        Self { time, answer, failure: None, is_ignored: false }
     }
 
     /// The present time.
@@ -75,5 +81,24 @@ impl<'a, T: Real> When<'a, T> {
     #[track_caller]
     pub fn starts(&mut self) -> bool {
         (self.answer)(Location::caller(), Condition::Starts)
+    }
+
+    /// The signal is below 0, whether or not it was before.
+    #[inline]
+    #[track_caller]
+    pub(crate) fn is_below(&mut self, signal: T) -> bool {
+        (self.answer)(Location::caller(), Condition::IsBelow(signal))
+    }
+
+    /// This time has come, or has passed.
+    #[inline]
+    #[track_caller]
+    pub(crate) fn has_come(&mut self, time: T) -> bool {
+        (self.answer)(Location::caller(), Condition::HasCome(time))
+    }
+
+    /// Makes the step fail, from the body of an event.
+    pub(crate) fn fail(&mut self, reason: &'static str) {
+        self.failure = Some(reason);
     }
 }

@@ -2,7 +2,7 @@
 //! differences.
 
 use fmu_runtime::__private::Watched;
-use fmu_runtime::{Dual, Real};
+use fmu_runtime::{Dual, Real, select};
 
 type Function<T> = fn(T, T) -> T;
 
@@ -27,6 +27,22 @@ fn functions<T: Real>() -> Vec<(&'static str, Function<T>, Function<f64>)> {
         ("cos", |x, _| x.cos(), |x, _| x.cos()),
         ("tan", |x, _| x.tan(), |x, _| x.tan()),
         ("asin", |x, _| x.asin(), |x, _| x.asin()),
+        ("signum", |x, _| x.signum(), |x, _| x.signum()),
+        ("recip", |x, _| x.recip(), |x, _| x.recip()),
+        ("cbrt", |x, _| x.cbrt(), |x, _| x.cbrt()),
+        ("log10", |x, _| x.log10(), |x, _| x.log10()),
+        ("sinh", |x, _| x.sinh(), |x, _| x.sinh()),
+        ("cosh", |x, _| x.cosh(), |x, _| x.cosh()),
+        ("ceil", |x, _| x.ceil(), |x, _| x.ceil()),
+        ("round", |x, _| x.round(), |x, _| x.round()),
+        ("to_radians", |x, _| x.to_radians(), |x, _| x.to_radians()),
+        ("to_degrees", |x, _| x.to_degrees(), |x, _| x.to_degrees()),
+        ("acos", |x, _| x.acos(), |x, _| x.acos()),
+        ("atan", |x, _| x.atan(), |x, _| x.atan()),
+        ("hypot", |x, y| x.hypot(y), f64::hypot),
+        ("powi", |x, y| x.powi(5) * y.powi(-2) * x.powi(0), |x, y| x.powi(5) / (y * y)),
+        ("rem_euclid", |x, y| x.rem_euclid(y.abs()), |x, y| x.rem_euclid(y.abs())),
+        ("select", |x, y| select(x, y, x.sqrt()), |x, y| if x < 0.0 { y } else { x.sqrt() }),
         ("atan2", |x, y| x.atan2(y), f64::atan2),
         (
             "sines_and_cosines",
@@ -42,7 +58,7 @@ fn functions<T: Real>() -> Vec<(&'static str, Function<T>, Function<f64>)> {
 const VALUES: [f64; 8] = [-7.3, -1.2, -0.61, -0.05, 0.17, 0.83, 1.9, 11.4];
 
 fn points() -> impl Iterator<Item = (f64, f64)> {
-    VALUES.into_iter().flat_map(|x| VALUES.map(|y| (x, y + 0.11)))
+    VALUES.into_iter().flat_map(|x| VALUES.map(|y| (x, y + 0.1137)))
 }
 
 #[test]
@@ -76,8 +92,12 @@ fn slopes_agree_with_differences() {
 #[test]
 fn no_function_is_left_out() {
     let source = include_str!("../src/real/number.rs");
-    let declarations = source.split("\n}\n").next().unwrap().split("    fn ").skip(1);
+    let declarations = source.split("pub trait Real").last().unwrap().split("    fn ").skip(1);
     for name in declarations.map(|text| text.split(['(', '<']).next().unwrap()) {
-        assert!(name == "value" || functions::<f64>().iter().any(|it| it.0 == name), "{name}");
+        assert!(
+            ["value", "watch_as", "explored"].contains(&name)
+                || functions::<f64>().iter().any(|it| it.0 == name),
+            "{name}"
+        );
     }
 }

@@ -7,7 +7,7 @@ use std::alloc::{GlobalAlloc, Layout, System};
 use std::cell::Cell;
 
 use support::{Fmu, MODELS, RUDDER, reference};
-use {ball as _, motor as _, thermostat as _};
+use {ball as _, motor as _, servo as _, thermostat as _};
 
 thread_local! {
     static ALLOCATIONS: Cell<u64> = const { Cell::new(0) };
@@ -58,7 +58,7 @@ fn set_step_and_get_never_allocate() {
 
 #[test]
 fn events_rollbacks_and_the_implicit_method_leave_a_step_without_allocation() {
-    for (model, step) in [("ball", 0.1), ("thermostat", 30.0), ("motor", 0.01)] {
+    for (model, step) in [("ball", 0.1), ("thermostat", 30.0), ("motor", 0.01), ("servo", 0.01)] {
         let mut fmu = Fmu::started(model);
         fmu.restore(fmu.snapshot()).unwrap();
         let before = ALLOCATIONS.get();

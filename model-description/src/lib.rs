@@ -7,6 +7,7 @@
 mod document;
 mod list;
 mod name;
+mod symbols;
 mod unit;
 mod variable;
 mod xml;
@@ -16,7 +17,7 @@ pub use document::{
     Unknown,
 };
 pub use name::{array_name, element_names};
-pub use unit::{BaseUnit, Unit, UnitError, per_second};
+pub use unit::{BaseUnit, DisplayUnit, Unit, UnitError, per_second};
 pub use variable::{
     Alias, Causality, Dimension, Initial, Start, Variability, Variable, VariableType,
 };

@@ -1,13 +1,13 @@
 //! Unit definitions, and their derivation from a spelling such as `N.s/m` or `kg/(m.s2)`.
 
-use std::f64::consts::PI;
-
 use serde::{Deserialize, Serialize};
 use serde_with::{apply, skip_serializing_none};
 
+use crate::symbols::{self, Meaning};
+
 /// A `<Unit>`.
 #[skip_serializing_none]
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Unit {
     /// The spelling that variables use.
     #[serde(rename = "@name")]
@@ -15,6 +15,23 @@ pub struct Unit {
     /// What it is in SI.
     #[serde(rename = "BaseUnit")]
     pub base_unit: Option<BaseUnit>,
+    /// Other units that a tool may show its values in.
+    #[serde(rename = "DisplayUnit", default)]
+    pub display_units: Vec<DisplayUnit>,
+}
+
+/// A `<DisplayUnit>`. The value to show is `factor · value + offset`.
+#[skip_serializing_none]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[allow(missing_docs)]
+#[non_exhaustive]
+pub struct DisplayUnit {
+    #[serde(rename = "@name")]
+    pub name: String,
+    #[serde(rename = "@factor")]
+    pub factor: Option<f64>,
+    #[serde(rename = "@offset")]
+    pub offset: Option<f64>,
 }
 
 /// Exponents of the SI base units and the radian. The SI value is `factor · value + offset`.
@@ -49,76 +66,91 @@ fn is_zero(exponent: &i32) -> bool {
     *exponent == 0
 }
 
-/// A spelling that is no product of known symbols.
+/// A spelling that is no product of known symbols, or a unit that doesn't suit its use.
 #[derive(Debug, thiserror::Error)]
-#[error(
-    "unknown unit `{0}`: write one like `m/s2`, `N.s/m` or `kg/(m.s)` from the symbols {symbols}",
-    symbols = SYMBOLS.map(|(symbol, ..)| symbol).join(" ")
-)]
+#[error("{0}")]
 pub struct UnitError(String);
-
-/// Symbol, factor, and the exponents of kg, m, s, A, K, mol, cd and rad.
-const SYMBOLS: [(&str, f64, [i32; 8]); 38] = [
-    ("kg", 1.0, [1, 0, 0, 0, 0, 0, 0, 0]),
-    ("g", 1e-3, [1, 0, 0, 0, 0, 0, 0, 0]),
-    ("m", 1.0, [0, 1, 0, 0, 0, 0, 0, 0]),
-    ("mm", 1e-3, [0, 1, 0, 0, 0, 0, 0, 0]),
-    ("cm", 1e-2, [0, 1, 0, 0, 0, 0, 0, 0]),
-    ("km", 1e3, [0, 1, 0, 0, 0, 0, 0, 0]),
-    ("L", 1e-3, [0, 3, 0, 0, 0, 0, 0, 0]),
-    ("s", 1.0, [0, 0, 1, 0, 0, 0, 0, 0]),
-    ("ms", 1e-3, [0, 0, 1, 0, 0, 0, 0, 0]),
-    ("min", 60.0, [0, 0, 1, 0, 0, 0, 0, 0]),
-    ("h", 3600.0, [0, 0, 1, 0, 0, 0, 0, 0]),
-    ("Hz", 1.0, [0, 0, -1, 0, 0, 0, 0, 0]),
-    ("A", 1.0, [0, 0, 0, 1, 0, 0, 0, 0]),
-    ("K", 1.0, [0, 0, 0, 0, 1, 0, 0, 0]),
-    ("degC", 1.0, [0, 0, 0, 0, 1, 0, 0, 0]),
-    ("mol", 1.0, [0, 0, 0, 0, 0, 1, 0, 0]),
-    ("cd", 1.0, [0, 0, 0, 0, 0, 0, 1, 0]),
-    ("rad", 1.0, [0, 0, 0, 0, 0, 0, 0, 1]),
-    ("deg", PI / 180.0, [0, 0, 0, 0, 0, 0, 0, 1]),
-    ("rev", 2.0 * PI, [0, 0, 0, 0, 0, 0, 0, 1]),
-    ("rpm", PI / 30.0, [0, 0, -1, 0, 0, 0, 0, 1]),
-    ("%", 1e-2, [0, 0, 0, 0, 0, 0, 0, 0]),
-    ("N", 1.0, [1, 1, -2, 0, 0, 0, 0, 0]),
-    ("kN", 1e3, [1, 1, -2, 0, 0, 0, 0, 0]),
-    ("Pa", 1.0, [1, -1, -2, 0, 0, 0, 0, 0]),
-    ("kPa", 1e3, [1, -1, -2, 0, 0, 0, 0, 0]),
-    ("bar", 1e5, [1, -1, -2, 0, 0, 0, 0, 0]),
-    ("J", 1.0, [1, 2, -2, 0, 0, 0, 0, 0]),
-    ("W", 1.0, [1, 2, -3, 0, 0, 0, 0, 0]),
-    ("kW", 1e3, [1, 2, -3, 0, 0, 0, 0, 0]),
-    ("C", 1.0, [0, 0, 1, 1, 0, 0, 0, 0]),
-    ("V", 1.0, [1, 2, -3, -1, 0, 0, 0, 0]),
-    ("Ohm", 1.0, [1, 2, -3, -2, 0, 0, 0, 0]),
-    ("S", 1.0, [-1, -2, 3, 2, 0, 0, 0, 0]),
-    ("F", 1.0, [-1, -2, 4, 2, 0, 0, 0, 0]),
-    ("H", 1.0, [1, 2, -2, -2, 0, 0, 0, 0]),
-    ("Wb", 1.0, [1, 2, -2, -1, 0, 0, 0, 0]),
-    ("T", 1.0, [1, 0, -2, -1, 0, 0, 0, 0]),
-];
 
 impl Unit {
     /// The definition of the unit that `name` spells.
     pub fn parse(name: &str) -> Result<Self, UnitError> {
-        let unknown = || UnitError(name.to_owned());
-        let (mut factor, mut total) = (1.0, [0; 8]);
-        for (symbol, power) in powers(name).ok_or_else(unknown)? {
-            let (_, scale, exponents) =
-                SYMBOLS.iter().find(|known| known.0 == symbol).ok_or_else(unknown)?;
-            // Not `powi`, whose rounding depends on the platform.
-            for _ in 0..power.abs() {
-                factor = if power > 0 { factor * scale } else { factor / scale };
-            }
-            total = std::array::from_fn(|base| total[base] + power * exponents[base]);
-        }
-        let [kg, m, s, ampere, kelvin, mol, cd, rad] = total;
-        let factor = (factor != 1.0).then_some(factor);
-        let offset = (name == "degC").then_some(273.15);
-        let base_unit = BaseUnit { kg, m, s, ampere, kelvin, mol, cd, rad, factor, offset };
-        Ok(Self { name: name.to_owned(), base_unit: Some(base_unit) })
+        Self::parse_with(name, &[])
     }
+
+    /// The same with more symbols, each defined like `furlong = 201.168 m`.
+    pub fn parse_with(name: &str, definitions: &[&str]) -> Result<Self, UnitError> {
+        let defined = definitions.iter().map(|text| define(text)).collect::<Result<Vec<_>, _>>()?;
+        if let Some((symbol, _)) =
+            defined.iter().find(|a| defined.iter().any(|b| a.0 == b.0 && a.1 != b.1))
+        {
+            return Err(UnitError(format!("the unit `{symbol}` has two definitions")));
+        }
+        let (factor, [kg, m, s, ampere, kelvin, mol, cd, rad]) = meaning(name, &defined)?;
+        let (factor, offset) = ((factor != 1.0).then_some(factor), symbols::offset(name));
+        let base_unit = BaseUnit { kg, m, s, ampere, kelvin, mol, cd, rad, factor, offset };
+        Ok(Self { name: name.to_owned(), base_unit: Some(base_unit), display_units: Vec::new() })
+    }
+
+    /// Adds a display unit, which must measure the same kind of thing.
+    pub fn display_as(&mut self, other: &Self) -> Result<(), UnitError> {
+        let [from, to] = [&*self, other].map(|unit| unit.base_unit.unwrap_or_default());
+        if (BaseUnit { factor: to.factor, offset: to.offset, ..from }) != to {
+            return Err(UnitError(format!(
+                "`{}` can't be displayed as `{}`",
+                self.name, other.name
+            )));
+        }
+        if self.display_units.iter().all(|known| known.name != other.name) {
+            let scale = to.factor.unwrap_or(1.0);
+            let offset = (from.offset.unwrap_or(0.0) - to.offset.unwrap_or(0.0)) / scale;
+            let (factor, offset) =
+                (Some(from.factor.unwrap_or(1.0) / scale), (offset != 0.0).then_some(offset));
+            self.display_units.push(DisplayUnit { name: other.name.clone(), factor, offset });
+        }
+        Ok(())
+    }
+}
+
+fn meaning(name: &str, defined: &[(&str, Meaning)]) -> Result<Meaning, UnitError> {
+    let unknown = || {
+        UnitError(format!(
+            "unknown unit `{name}`: write one like `m/s2`, `N.s/m` or `kg/(m.s)` from {}; or add \
+             an option like `define = \"stone = 6.35 kg\"`",
+            symbols::listed()
+        ))
+    };
+    let (mut factor, mut total) = (1.0, [0; 8]);
+    for (symbol, power) in powers(name).ok_or_else(unknown)? {
+        let own = defined.iter().find(|known| known.0 == symbol).map(|known| known.1);
+        let (scale, exponents) = own.or_else(|| symbols::find(symbol)).ok_or_else(unknown)?;
+        // Not `powi`, whose rounding depends on the platform.
+        for _ in 0..power.abs() {
+            factor = if power > 0 { factor * scale } else { factor / scale };
+        }
+        total = std::array::from_fn(|base| total[base] + power * exponents[base]);
+    }
+    Ok((factor, total))
+}
+
+fn define(text: &str) -> Result<(&str, Meaning), UnitError> {
+    let wrong = || UnitError(format!("`{text}` is no definition like `furlong = 201.168 m`"));
+    let (symbol, size) = text.split_once('=').ok_or_else(wrong)?;
+    let (symbol, (count, unit)) =
+        (symbol.trim(), size.trim().split_once(' ').unwrap_or((size, "1")));
+    let count = count
+        .trim()
+        .parse()
+        .ok()
+        .filter(|it: &f64| it.is_normal() && *it > 0.0)
+        .ok_or_else(wrong)?;
+    if symbol.is_empty() || !symbol.chars().all(|c| c.is_alphabetic() || c == '_') {
+        return Err(wrong());
+    }
+    if symbols::find(symbol).is_some() {
+        return Err(UnitError(format!("`{symbol}` is a known unit already; choose another name")));
+    }
+    let (factor, exponents) = meaning(unit.trim(), &[])?;
+    Ok((symbol, (count * factor, exponents)))
 }
 
 /// The unit of a quantity's rate of change: `m/s2` for `m/s`, and `1/s` for `1`.

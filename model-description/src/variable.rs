@@ -27,6 +27,8 @@ pub struct Variable {
     pub declared_type: Option<String>,
     #[serde(rename = "@unit")]
     pub unit: Option<String>,
+    #[serde(rename = "@displayUnit")]
+    pub display_unit: Option<String>,
     #[serde(rename = "@min")]
     pub min: Option<String>,
     #[serde(rename = "@max")]

@@ -81,6 +81,34 @@ fn units_reduce_to_si() {
 }
 
 #[test]
+fn units_take_prefixes_and_definitions() {
+    let factor =
+        |name| Unit::parse_with(name, &["furlong = 660 ft"]).unwrap().base_unit.unwrap().factor;
+    let factors = ["mA", "uF", "MPa", "kg", "mg", "mAh", "kWh", "ft", "min", "mmol/L"].map(factor);
+    let expected = [1e-3, 1e-6, 1e6, 1.0, 1e-6, 3.6, 3.6e6, 0.3048, 60.0, 1.0];
+    assert_eq!(factors.map(|it| it.unwrap_or(1.0)), expected);
+    assert!((factor("psi").unwrap() - 6894.757293168).abs() < 1e-8);
+    assert!((factor("furlong/h").unwrap() - 0.05588).abs() < 1e-15);
+    for bad in [&["m = 2 ft"][..], &["rod 5 m"], &["rod = -5 m"], &["rod = 5 m", "rod = 6 m"]] {
+        assert!(Unit::parse_with("m", bad).is_err(), "{bad:?}");
+    }
+}
+
+#[test]
+fn a_display_unit_converts_values_of_its_own_kind() {
+    let shown = |value: f64, unit, display| {
+        let mut unit = Unit::parse(unit).unwrap();
+        unit.display_as(&Unit::parse(display).unwrap()).ok()?;
+        let display = &unit.display_units[0];
+        Some((1e9 * (display.factor? * value + display.offset.unwrap_or(0.0))).round() / 1e9)
+    };
+    assert_eq!(shown(std::f64::consts::PI, "rad", "deg"), Some(180.0));
+    assert_eq!(shown(100.0, "degC", "degF"), Some(212.0));
+    assert_eq!(shown(300.0, "K", "degC"), Some(26.85));
+    assert_eq!(shown(1.0, "m", "s"), None);
+}
+
+#[test]
 fn rates_divide_by_a_second() {
     for (unit, rate) in [("m", "m/s"), ("m/s", "m/s2"), ("1", "1/s"), ("rev/min", "rev/(min.s)")] {
         assert_eq!(per_second(unit).as_deref(), Some(rate));

@@ -5,6 +5,7 @@ use quote::{format_ident, quote, quote_spanned};
 use syn::spanned::Spanned;
 use syn::{Data, DeriveInput, Error, Expr, Ident, Result};
 
+use crate::assembly;
 use crate::field::Field;
 
 pub fn variables(input: &DeriveInput) -> Result<TokenStream> {
@@ -15,10 +16,12 @@ pub fn variables(input: &DeriveInput) -> Result<TokenStream> {
         let message = format!("declare this as `struct {name}<T>`, where `T` stands for f64");
         return Err(Error::new(name.span(), message));
     };
-    let t = &parameter.ident;
+    let (t, bounds) = (&parameter.ident, &parameter.bounds);
+    let generics = quote!(<#t: ::fmu_runtime::Real + #bounds>);
     let fields = data.fields.iter().map(|field| Field::parse(field, t));
     let fields = fields.collect::<Result<Vec<_>>>()?;
     refuse_duplicates(&fields)?;
+    let assembly = assembly::of(name, parameter, &fields)?;
 
     let idents: Vec<_> = fields.iter().map(|field| &field.ident).collect();
     let traits: Vec<_> = fields.iter().map(|field| as_variables(field, t)).collect();
@@ -33,13 +36,26 @@ pub fn variables(input: &DeriveInput) -> Result<TokenStream> {
     let starts = fields.iter().map(|field| start(field, t));
     let nominals = fields.iter().map(|field| nominal(field, t));
     let checks = fields.iter().enumerate().map(|(index, field)| check(field, index, name));
+    let twins = quote! {
+        ::fmu_runtime::__private::Twins::<
+            #name<f64>,
+            ::fmu_runtime::__private::WholeOf<#name<::fmu_runtime::__private::Watched>>,
+            ::fmu_runtime::__private::WholeOf<#name<::fmu_runtime::__private::Slope>>,
+            ::fmu_runtime::__private::WholeOf<#name<::fmu_runtime::__private::Trace>>,
+        >
+    };
 
     Ok(quote! {
         #[automatically_derived]
         #[allow(clippy::unnecessary_cast, unused_parens, unused_variables)]
-        impl<#t: ::fmu_runtime::Real> ::fmu_runtime::Variables<#t> for #name<#t> {
+        impl #generics ::fmu_runtime::Variables<#t> for #name<#t> {
             const LEN: usize = #len;
             const FIELDS: &'static [::fmu_runtime::__private::Field] = &[#(#declarations),*];
+            const HOOKS: Option<::fmu_runtime::__private::Hooks> = {
+                #[allow(unused_imports)]
+                use ::fmu_runtime::__private::NoPlant as _;
+                #twins::HOOKS
+            };
 
             #[inline(always)]
             fn from_fn(first: usize, value: &impl Fn(usize) -> #t) -> Self {
@@ -69,11 +85,7 @@ pub fn variables(input: &DeriveInput) -> Result<TokenStream> {
             fn twins() -> Option<&'static dyn ::core::any::Any> {
                 #[allow(unused_imports)]
                 use ::fmu_runtime::__private::NoPlant as _;
-                ::fmu_runtime::__private::Twins::<
-                    #name<f64>,
-                    #name<::fmu_runtime::__private::Watched>,
-                    #name<::fmu_runtime::Dual>,
-                >::OF_PLANT
+                #twins::OF_PLANT
             }
 
             #[inline(always)]
@@ -89,7 +101,7 @@ pub fn variables(input: &DeriveInput) -> Result<TokenStream> {
 
         #[automatically_derived]
         #[allow(clippy::unnecessary_cast, unused_parens)]
-        impl<#t: ::fmu_runtime::Real> Default for #name<#t> {
+        impl #generics Default for #name<#t> {
             #[inline(always)]
             fn default() -> Self {
                 Self { #(#idents: #starts),* }
@@ -97,17 +109,45 @@ pub fn variables(input: &DeriveInput) -> Result<TokenStream> {
         }
 
         #[automatically_derived]
-        impl<#t: ::fmu_runtime::Real> Copy for #name<#t> {}
+        impl #generics Copy for #name<#t> {}
 
         #[automatically_derived]
-        impl<#t: ::fmu_runtime::Real> Clone for #name<#t> {
+        impl #generics Clone for #name<#t> {
             fn clone(&self) -> Self {
                 *self
             }
         }
 
+        #assembly
         #(#checks)*
     })
+}
+
+/// The error, and empty implementations that keep each use of the struct from adding its own.
+pub fn refusal(input: &DeriveInput, error: Error) -> TokenStream {
+    let (name, error) = (&input.ident, error.into_compile_error());
+    let Some(parameter) =
+        input.generics.type_params().next().filter(|_| input.generics.params.len() == 1)
+    else {
+        return error;
+    };
+    let (t, bounds, assembly) =
+        (&parameter.ident, &parameter.bounds, assembly::of(name, parameter, &[]).ok());
+    let generics = quote!(<#t: ::fmu_runtime::Real + #bounds>);
+    quote! {
+        #error
+        impl #generics ::fmu_runtime::Variables<#t> for #name<#t> {
+            const LEN: usize = 0;
+            fn from_fn(_: usize, _: &impl Fn(usize) -> #t) -> Self { unreachable!() }
+            fn for_each(&self, _: usize, _: &mut impl FnMut(usize, #t)) {}
+            fn set(&mut self, _: usize, _: #t) {}
+            fn zip(&self, _: &Self, _: &impl Fn(#t, #t) -> #t) -> Self { unreachable!() }
+        }
+        impl #generics Default for #name<#t> { fn default() -> Self { unreachable!() } }
+        impl #generics Clone for #name<#t> { fn clone(&self) -> Self { unreachable!() } }
+        impl #generics Copy for #name<#t> {}
+        #assembly
+    }
 }
 
 fn refuse_duplicates(fields: &[Field]) -> Result<()> {
@@ -135,8 +175,11 @@ fn declaration(field: &Field, t: &Ident) -> TokenStream {
         name, description, start, nominal, discrete, whole, as_parameters, qualifies, ..
     } = field;
     let variables = as_variables(field, t);
-    let role = format_ident!("{}{}", field.role[..1].to_uppercase(), field.role[1..]);
-    let unit = field.unit.as_ref().map_or(quote!(None), |unit| quote!(Some(#unit)));
+    let (role, salt) = (if field.is_group() { "group" } else { &field.role }, field.salt);
+    let role = format_ident!("{}{}", role[..1].to_uppercase(), role[1..]);
+    let [unit, display_unit, definition] =
+        [&field.unit, &field.display_unit, &field.unit_definition]
+            .map(|text| text.as_ref().map_or(quote!(None), |text| quote!(Some(#text))));
     let min = number_or(field.above.as_ref().or(field.min.as_ref()), quote!(f64::MIN));
     let min_excluded = field.above.is_some();
     let max = number_or(field.max.as_ref(), quote!(f64::MAX));
@@ -147,6 +190,9 @@ fn declaration(field: &Field, t: &Ident) -> TokenStream {
             description: ::fmu_runtime::__private::if_describing(#description),
             role: ::fmu_runtime::__private::Role::#role,
             unit: #unit,
+            display_unit: #display_unit,
+            unit_definition: #definition,
+            salt: #salt,
             start: &[#(#start),*],
             range: ::fmu_runtime::__private::Range {
                 min: #min, min_excluded: #min_excluded, max: #max, whole: #whole,
@@ -159,6 +205,8 @@ fn declaration(field: &Field, t: &Ident) -> TokenStream {
             members: #variables::FIELDS,
             as_parameters: #as_parameters,
             qualifies: #qualifies,
+            is_part: #variables::IS_PART,
+            hooks: #variables::HOOKS,
             location: ::fmu_runtime::__private::if_describing(#location),
         }
     }
@@ -166,7 +214,16 @@ fn declaration(field: &Field, t: &Ident) -> TokenStream {
 
 fn start(field: &Field, t: &Ident) -> TokenStream {
     match field.start.as_slice() {
-        _ if field.is_group() => quote!(Default::default()),
+        _ if field.is_group() => {
+            let (ty, members) = (&field.ty, field.member_starts.iter().map(|it| &it.0));
+            let lists = field.member_starts.iter().map(|it| values_by_index(t, &it.1));
+            quote!({
+                #[allow(unused_mut)]
+                let mut group = <#ty as Default>::default();
+                #(group.#members = ::fmu_runtime::Variables::<#t>::from_fn(0, &#lists);)*
+                group
+            })
+        }
         [] => filled(field, t, &[quote!(0.0)]),
         values => filled(field, t, values),
     }
@@ -182,10 +239,14 @@ fn nominal(field: &Field, t: &Ident) -> TokenStream {
 
 /// The field's value, given one number for all its elements or one for each.
 fn filled(field: &Field, t: &Ident, values: &[TokenStream]) -> TokenStream {
-    let variables = as_variables(field, t);
+    let (variables, by_index) = (as_variables(field, t), values_by_index(t, values));
+    quote!(#variables::from_fn(0, &#by_index))
+}
+
+fn values_by_index(t: &Ident, values: &[TokenStream]) -> TokenStream {
     match values {
-        [each] => quote!(#variables::from_fn(0, &|_| #t::from(#each))),
-        all => quote!(#variables::from_fn(0, &|index| #t::from([#(#all),*][index]))),
+        [each] => quote!(|_| #t::from(#each)),
+        all => quote!(|index| #t::from([#(#all),*][index])),
     }
 }
 
@@ -193,6 +254,10 @@ fn filled(field: &Field, t: &Ident, values: &[TokenStream]) -> TokenStream {
 fn check(field: &Field, index: usize, owner: &Ident) -> TokenStream {
     let name = &field.ident;
     let kind = format!("`{name}`: a struct takes #[group], and nothing else does");
+    let (is_part, part) = (
+        field.is_part(),
+        format!("`{name}`: a part, or a plant with parts, takes #[part] and `Part<…>`"),
+    );
     let count = format!("`{name}`: give one start value, or one for each element");
     let range = format!("`{name}`: the start value is outside the declared range");
     let nominal = format!("`{name}`: the nominal value must be above 0");
@@ -201,6 +266,7 @@ fn check(field: &Field, index: usize, owner: &Ident) -> TokenStream {
         const _: () = {
             let field = &<#owner<f64> as ::fmu_runtime::Variables<f64>>::FIELDS[#index];
             assert!(field.role_suits_type(), #kind);
+            assert!(!field.hides_a_part(#is_part), #part);
             assert!(field.start.len() <= 1 || field.start.len() == field.len, #count);
             assert!(field.start_is_in_range(), #range);
             assert!(field.nominal.len() <= 1 || field.nominal.len() == field.len, #nominals);

@@ -1,11 +1,15 @@
 //! Reads one field's declaration, and refuses the mistakes that show in its text.
 
+use model_description::Unit;
 use proc_macro2::TokenStream;
 use quote::{ToTokens, quote};
 use syn::meta::ParseNestedMeta;
-use syn::{Error, Expr, ExprLit, Ident, Lit, LitStr, Meta, Result, Type};
+use syn::parse::Parse;
+use syn::{
+    Error, Expr, ExprAssign, ExprLit, Ident, Lit, LitInt, LitStr, Meta, Result, Token, Type,
+};
 
-const ROLES: [&str; 9] = [
+const ROLES: [&str; 10] = [
     "input",
     "parameter",
     "tunable",
@@ -15,11 +19,14 @@ const ROLES: [&str; 9] = [
     "local",
     "internal",
     "group",
+    "part",
 ];
 const FOREIGN_TYPES: [&str; 16] = [
     "i8", "i16", "i32", "i64", "i128", "isize", "u8", "u16", "u32", "u64", "u128", "usize", "f32",
     "f64", "char", "String",
 ];
+const UNSIZED_TYPES: [&str; 7] =
+    ["Vec", "VecDeque", "Box", "Option", "HashMap", "DVector", "DMatrix"];
 
 pub struct Field {
     pub ident: Ident,
@@ -29,6 +36,11 @@ pub struct Field {
     pub name: String,
     pub description: String,
     pub unit: Option<LitStr>,
+    pub display_unit: Option<LitStr>,
+    pub unit_definition: Option<LitStr>,
+    pub salt: u32,
+    /// For a group: members, and the start values that replace theirs.
+    pub member_starts: Vec<(TokenStream, Vec<TokenStream>)>,
     /// Row-major; one value stands for every element.
     pub start: Vec<TokenStream>,
     pub min: Option<Expr>,
@@ -60,6 +72,10 @@ impl Field {
             role: role.to_owned(),
             description: first_doc_paragraph(field),
             unit: None,
+            display_unit: None,
+            unit_definition: None,
+            salt: 0,
+            member_starts: Vec::new(),
             start: Vec::new(),
             min: None,
             above: None,
@@ -73,6 +89,15 @@ impl Field {
         if !matches!(attribute.meta, Meta::Path(_)) {
             attribute.parse_nested_meta(|option| parsed.read_option(&option))?;
         }
+        parsed.check_units()?;
+        if parsed.is_part() && matches!(field.ty, Type::Array(_)) {
+            return Err(Error::new_spanned(&field.ty, "give each part a field of its own"));
+        }
+        if parsed.is_part() && last_name(&field.ty).is_none_or(|name| name != "Part") {
+            let (ident, ty) =
+                (&parsed.ident, field.ty.to_token_stream().to_string().replace(' ', ""));
+            return Err(Error::new_spanned(&field.ty, format!("write `{ident}: Part<{ty}>`")));
+        }
         if parsed.description.is_empty() {
             let message = format!("describe `{}` in a /// comment", parsed.ident);
             return Err(Error::new(parsed.ident.span(), message));
@@ -81,7 +106,40 @@ impl Field {
     }
 
     pub fn is_group(&self) -> bool {
-        self.role == "group"
+        self.role == "group" || self.is_part()
+    }
+
+    pub fn is_part(&self) -> bool {
+        self.role == "part"
+    }
+
+    fn check_units(&self) -> Result<()> {
+        let definition = self.unit_definition.as_ref().map(LitStr::value);
+        let parse = |text: &LitStr| {
+            Unit::parse_with(&text.value(), definition.as_deref().as_slice())
+                .map_err(|error| Error::new(text.span(), error))
+        };
+        match (self.unit.as_ref().map(parse).transpose()?, &self.display_unit) {
+            (_, None) => Ok(()),
+            (None, Some(display)) => {
+                Err(Error::new(display.span(), "a display unit needs a `unit`"))
+            }
+            (Some(mut unit), Some(display)) => {
+                unit.display_as(&parse(display)?).map_err(|error| Error::new(display.span(), error))
+            }
+        }
+    }
+
+    fn read_member_starts(&mut self, option: &ParseNestedMeta) -> Result<()> {
+        let list;
+        syn::parenthesized!(list in option.input);
+        for start in list.parse_terminated(Expr::parse, Token![,])? {
+            let Expr::Assign(ExprAssign { left, right, .. }) = start else {
+                return Err(Error::new_spanned(start, "write `member = value`"));
+            };
+            self.member_starts.push((left.to_token_stream(), elements(&right)));
+        }
+        Ok(())
     }
 
     fn read_option(&mut self, option: &ParseNestedMeta) -> Result<()> {
@@ -89,12 +147,18 @@ impl Field {
         match (self.is_group(), key.as_str()) {
             (_, "name") => self.name = structured_name(&option.value()?.parse()?)?,
             (true, "flatten") => self.name.clear(),
-            (true, "as_parameters") => self.as_parameters = true,
+            (_, "salt") => self.salt = option.value()?.parse::<LitInt>()?.base10_parse()?,
+            (true, "start") => self.read_member_starts(option)?,
+            (true, "as_parameters") if !self.is_part() => self.as_parameters = true,
             (true, "qualifies") => self.qualifies = true,
             (true, _) => {
-                return Err(option.error("expected name, flatten, qualifies or as_parameters"));
+                let message =
+                    "expected name, flatten, qualifies, start, salt or a group's as_parameters";
+                return Err(option.error(message));
             }
-            (_, "unit") => self.unit = Some(known_unit(option.value()?.parse()?)?),
+            (_, "unit") => self.unit = Some(option.value()?.parse()?),
+            (_, "display_unit") => self.display_unit = Some(option.value()?.parse()?),
+            (_, "define") => self.unit_definition = Some(option.value()?.parse()?),
             (_, "start") => self.start = elements(&option.value()?.parse()?),
             (_, "min") => self.min = Some(option.value()?.parse()?),
             (_, "above") => self.above = Some(option.value()?.parse()?),
@@ -108,8 +172,8 @@ impl Field {
                 return Err(option.error("only an output, a local or an internal can be discrete"));
             }
             _ => {
-                let message =
-                    "expected name, unit, start, min, above, max, whole, nominal or discrete";
+                let message = "expected name, unit, display_unit, define, start, min, above, max, \
+                               whole, nominal, discrete or salt";
                 return Err(option.error(message));
             }
         }
@@ -128,14 +192,17 @@ fn refuse_foreign_type(ty: &Type, field: &Ident, scalar: &Ident) -> Result<()> {
             );
             Err(Error::new_spanned(ty, message))
         }
+        _ if last_name(ty).is_some_and(|name| UNSIZED_TYPES.iter().any(|it| name == it)) => {
+            let message = format!("`{field}` can't be an FMU variable; use a fixed-size array");
+            Err(Error::new_spanned(ty, message))
+        }
         _ => Ok(()),
     }
 }
 
-fn known_unit(unit: LitStr) -> Result<LitStr> {
-    model_description::Unit::parse(&unit.value())
-        .map_err(|error| Error::new(unit.span(), error))?;
-    Ok(unit)
+fn last_name(ty: &Type) -> Option<&Ident> {
+    let Type::Path(named) = ty else { return None };
+    Some(&named.path.segments.last()?.ident)
 }
 
 fn structured_name(name: &LitStr) -> Result<String> {

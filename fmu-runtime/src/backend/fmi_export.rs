@@ -3,7 +3,7 @@
 use std::any::Any;
 use std::fmt;
 use std::marker::PhantomData;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 use std::sync::Arc;
 
 use fmi::fmi3::{Fmi3Error, Fmi3Status, binding};
@@ -11,7 +11,7 @@ pub use fmi_export::fmi3::Model;
 use fmi_export::fmi3::{Context, ModelGetSet, UserModel};
 use model_description::{Causality, ModelDescription, Variable, VariableType};
 
-use super::seam::{Abilities, Backend, Host};
+use super::seam::{Abilities, Backend, Host, Origin};
 use crate::catalog::{Entry, Section};
 use crate::ensure;
 use crate::error::{Error, Result};
@@ -46,18 +46,18 @@ pub struct Foreign<M> {
 
 impl<M: Model + UserModel + ModelGetSet<M> + 'static> Foreign<M> {
     /// The model with its start values.
-    pub fn create(resources: &Path, clone: Option<fn(&M) -> M>) -> Box<dyn Backend> {
+    pub fn create(origin: &Origin, clone: Option<fn(&M) -> M>) -> Result<Box<dyn Backend>> {
         let mut model = M::default();
         model.set_start_values();
         let host = Host::new(Log::new(|_, _| (), false));
-        let context = Surroundings { host, resources: resources.to_owned() };
-        Box::new(Self {
+        let context = Surroundings { host, resources: origin.resources.clone() };
+        Ok(Box::new(Self {
             model,
             clone,
             catalog: Arc::new(catalog::<M>()),
             context,
             calculated: false,
-        })
+        }))
     }
 
     fn calculate(&mut self) -> Result {
@@ -135,7 +135,7 @@ fn catalog<M: Model>() -> Result<Vec<Entry>> {
         };
         let slot = entries.last().map_or(0, |last| last.slots().end);
         let (range, internal, field) = (Range::FINITE, false, None);
-        entries.push(Entry { variable, shape, slot, section, range, internal, field });
+        entries.push(Entry { variable, shape, slot, section, range, internal, salt: 0, field });
     }
     Ok(entries)
 }

@@ -1,12 +1,30 @@
 //! What an instance asks of a model.
 
 use std::fmt::Display;
+use std::path::PathBuf;
 
 use crate::catalog::Entry;
 use crate::driver::Scratch;
 use crate::error::{Error, Result};
 use crate::log::Log;
 use crate::plant::Experiment;
+use crate::real::{Obstacle, Slope};
+
+/// What a model is made from.
+pub struct Origin {
+    pub package: &'static str,
+    /// The folder of the FMU's resources. Empty if the importer named none.
+    pub resources: PathBuf,
+}
+
+/// For every slot, the slots that it is computed from.
+pub type Dependencies = std::result::Result<Vec<Vec<usize>>, Obstacle>;
+
+/// Something for `build-fmu` to tell the author.
+pub struct Finding {
+    pub is_error: bool,
+    pub text: String,
+}
 
 /// What an instance knows that a model may need.
 #[derive(Clone)]
@@ -88,13 +106,19 @@ pub trait Backend {
         Err(Error::new("this model can't deserialize a state"))
     }
 
-    /// The change of every slot, given the change of the knowns.
-    fn differentiate(&self, _host: &Host, _seeds: &[f64]) -> Result<Vec<f64>> {
+    /// The value and the change of every slot, given the change of the knowns, at a point that is
+    /// shifted from the present one. No shifts leave it where it is.
+    fn differentiate(&self, _host: &Host, _shifts: &[f64], _seeds: &[f64]) -> Result<Vec<Slope>> {
         Err(Error::new("this model provides no partial derivatives"))
     }
 
-    /// For every slot, the slots that it is computed from, if that is known.
-    fn dependencies(&self, _initializing: bool) -> Option<Vec<Vec<usize>>> {
+    /// `None` if this kind of model can't tell.
+    fn dependencies(&self, _initializing: bool) -> Option<Dependencies> {
         None
+    }
+
+    /// What a plant that this one holds would do on its own, but doesn't do here.
+    fn skipped_hooks(&self) -> Vec<Finding> {
+        Vec::new()
     }
 }

@@ -17,18 +17,28 @@ pub fn refuse(catalog: &[Entry], dependencies: Dependencies) -> Result {
         references.dedup();
         for reference in references {
             if let Some(first) = owners.insert(reference, entry) {
-                let same_name = first.variable.name == entry.variable.name;
-                let shared =
-                    if same_name { "name" } else { "value reference (a hash of the name)" };
-                let problem = format!("has the same {shared} as {}; rename it", located(first));
+                let problem = if first.variable.name == entry.variable.name {
+                    format!("has the same name as {}; rename it", located(first))
+                } else {
+                    format!(
+                        "has the same value reference (a hash of the name) as {}; give the newer \
+                         one the option `salt = {}`",
+                        located(first),
+                        entry.salt.max(first.salt).wrapping_add(1)
+                    )
+                };
                 return Err(mistake(entry, &problem));
             }
         }
         if let Some(problem) = misplacement(entry) {
             return Err(mistake(entry, problem));
         }
+        if let Some(problem) = dependencies.and_then(|it| miswiring(entry, catalog, it)) {
+            return Err(mistake(entry, &problem));
+        }
         if let Some(dependencies) = dependencies
             && entry.section == Section::Settings
+            && !entry.is_wired()
             && !entry.is_settable()
             && let Some(source) =
                 catalog.iter().filter(varying).find(|source| depends(entry, source, dependencies))
@@ -41,12 +51,36 @@ pub fn refuse(catalog: &[Entry], dependencies: Dependencies) -> Result {
     Ok(())
 }
 
+/// A wired input's own slot is its stale value, which nothing may follow from.
+fn miswiring(entry: &Entry, catalog: &[Entry], dependencies: &[Vec<usize>]) -> Option<String> {
+    if entry.variable.causality == Causality::Input {
+        let is_own = entry
+            .slots()
+            .all(|slot| entry.field.is_some_and(|it| it.boolean) || dependencies[slot] == [slot]);
+        return (!is_own).then(|| {
+            "is an input, but the plant sets it in some cases; wire it always or never".into()
+        });
+    }
+    if entry.is_wired() && depends(entry, entry, dependencies) {
+        return Some(
+            "is wired in only some cases, or from itself; set it in all, with no loop".into(),
+        );
+    }
+    let mut wired = catalog.iter().filter(|it| it.is_wired());
+    let stale = wired.find(|source| depends(entry, source, dependencies))?;
+    Some(format!(
+        "uses `{}` before `wire` has set it. Wire a part before reading its outputs; a loop of \
+         such needs a state or a delay in it",
+        stale.variable.name
+    ))
+}
+
 fn misplacement(entry: &Entry) -> Option<&'static str> {
     let field = entry.field?;
     let is_setting = !matches!(entry.variable.causality, Causality::Output | Causality::Local);
     match entry.section {
         _ if !entry.variable.name.is_ascii() => Some("needs an ASCII name; use the `name` option"),
-        Section::Settings if field.discrete => None,
+        Section::Settings if field.discrete || entry.is_wired() => None,
         _ if field.discrete => Some("is discrete, so belongs in the plant's own struct"),
         Section::State if field.boolean => Some(
             "is a Boolean, and can't be integrated; make it discrete, in the plant's own struct",
@@ -59,6 +93,7 @@ fn misplacement(entry: &Entry) -> Option<&'static str> {
             Some("belongs in the plant's own struct")
         }
         Section::State if field.role == Role::Constant => Some("belongs in the outputs"),
+        _ if matches!(field.role, Role::Parameter | Role::Tunable) => None,
         _ if !field.start.is_empty() && !entry.has_start() => Some("is computed, so has no start"),
         _ => None,
     }

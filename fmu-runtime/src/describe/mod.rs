@@ -1,9 +1,8 @@
 //! A model's description, made from the model itself so that the two can't disagree.
 
 mod mistakes;
+mod review;
 mod structure;
-
-use std::path::Path;
 
 use model_description::{
     Category, DefaultExperiment, Dimension, Interface, ModelDescription, Unit, Variable,
@@ -17,6 +16,8 @@ use crate::export::Export;
 use crate::field::Range;
 use crate::log::{self, Log};
 
+pub use self::review::review;
+
 /// How arrays appear.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Layout {
@@ -25,9 +26,12 @@ pub enum Layout {
 }
 
 pub fn describe(export: &Export, layout: Layout) -> Result<ModelDescription> {
-    let mut backend = (export.create)(Path::new(""));
+    let mut backend = export.built_in()?;
     let mut catalog = backend.catalog()?;
-    let (stepping, initializing) = (backend.dependencies(false), backend.dependencies(true));
+    if let Some(finding) = backend.skipped_hooks().into_iter().find(|it| it.is_error) {
+        return Err(Error::new(finding.text));
+    }
+    let [stepping, initializing] = [false, true].map(|it| backend.dependencies(it)?.ok());
     mistakes::refuse(&catalog, stepping.as_deref())?;
     structure::mark_tunable(&mut catalog, stepping.as_deref());
 
@@ -61,7 +65,7 @@ pub fn describe(export: &Export, layout: Layout) -> Result<ModelDescription> {
             can_handle_variable_communication_step_size: true,
             ..Interface::default()
         }),
-        unit_definitions: units(&model_variables)?,
+        unit_definitions: units(&model_variables, &catalog)?,
         log_categories: log::Category::ALL.map(category).into(),
         default_experiment: Some(DefaultExperiment {
             start_time: Some(0.0),
@@ -89,7 +93,7 @@ fn publish(entry: &Entry, catalog: &[Entry], layout: Layout) -> Vec<Entry> {
         let nominal = entry.nominal_of(index);
         let variable =
             Variable { name, value_reference, derivative, nominal, ..entry.variable.clone() };
-        Entry { variable, shape: Vec::new(), slot: entry.slot + index, ..entry.clone() }
+        Entry { variable, shape: Vec::new(), slot: entry.slot + index, ..*entry }
     };
     elements.enumerate().map(element).collect()
 }
@@ -127,11 +131,18 @@ impl Entry {
     }
 }
 
-fn units(variables: &[Variable]) -> Result<Vec<Unit>> {
+fn units(variables: &[Variable], catalog: &[Entry]) -> Result<Vec<Unit>> {
+    let definitions: Vec<_> = catalog.iter().filter_map(|it| it.field?.unit_definition).collect();
+    let parse = |name| Unit::parse_with(name, &definitions).map_err(Error::new);
     let mut units: Vec<Unit> = Vec::new();
-    for name in variables.iter().filter_map(|variable| variable.unit.as_ref()) {
-        if units.iter().all(|unit| unit.name != *name) {
-            units.push(Unit::parse(name).map_err(Error::new)?);
+    for variable in variables {
+        let Some(name) = &variable.unit else { continue };
+        let known = units.iter().position(|unit| unit.name == *name).unwrap_or(units.len());
+        if known == units.len() {
+            units.push(parse(name)?);
+        }
+        if let Some(display) = &variable.display_unit {
+            units[known].display_as(&parse(display)?).map_err(Error::new)?;
         }
     }
     Ok(units)

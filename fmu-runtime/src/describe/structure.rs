@@ -1,6 +1,7 @@
 //! `<ModelStructure>`, from the slots that each slot is computed from.
 
 use model_description::{Causality, Initial, ModelStructure, Unknown, Variability};
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::catalog::Entry;
 
@@ -12,28 +13,32 @@ pub fn of(
     stepping: Dependencies,
     initializing: Dependencies,
 ) -> ModelStructure {
+    let states: FxHashSet<_> = variables.iter().filter_map(|it| it.variable.derivative).collect();
+    let owners = variables.iter().flat_map(|entry| entry.slots().map(move |slot| (slot, entry)));
+    let owners: FxHashMap<_, _> = owners.collect();
+
     let is_output = |entry: &Entry| entry.variable.causality == Causality::Output;
     let is_rate = |entry: &Entry| entry.variable.derivative.is_some();
-    let is_state = |entry: &Entry| {
-        variables
-            .iter()
-            .any(|rate| rate.variable.derivative == Some(entry.variable.value_reference))
-    };
     let is_initial_unknown = |entry: &Entry| {
         let calculated = entry.variable.causality == Causality::CalculatedParameter;
+        let is_state = states.contains(&entry.variable.value_reference);
         entry.variable.initial() != Some(Initial::Exact)
-            && (calculated || is_output(entry) || is_rate(entry) || is_state(entry))
+            && (calculated || is_output(entry) || is_rate(entry) || is_state)
     };
     let list = |belongs: &dyn Fn(&Entry) -> bool, initial: bool| {
+        let knowns_of = |entry: &Entry, dependencies: &[Vec<usize>]| {
+            let slots = dependencies[entry.slots()].iter().flatten();
+            let mut knowns: Vec<_> = slots.filter_map(|slot| owners.get(slot)).collect();
+            // A discrete variable is known by its start value, and after that only changes in steps.
+            knowns.retain(|known| initial || !known.is_discrete());
+            knowns.sort_by_key(|known| known.slot);
+            knowns.dedup_by_key(|known| known.slot);
+            knowns.iter().map(|known| known.variable.value_reference).collect()
+        };
         let dependencies = if initial { initializing } else { stepping };
-        // A discrete variable is known by its start value, and after that only changes in steps.
-        let knowns = || variables.iter().filter(|known| initial || !known.is_discrete());
         let unknown = |entry: &Entry| Unknown {
             value_reference: entry.variable.value_reference,
-            dependencies: dependencies.map(|dependencies| {
-                let knowns = knowns().filter(|known| depends(entry, known, dependencies));
-                knowns.map(|known| known.variable.value_reference).collect()
-            }),
+            dependencies: dependencies.map(|dependencies| knowns_of(entry, dependencies)),
         };
         variables.iter().filter(|entry| belongs(entry)).map(unknown).collect()
     };

@@ -6,9 +6,10 @@
 use super::model::{Model, State};
 use crate::ensure;
 use crate::error::{Error, Result};
-use crate::field::{name_at, walk};
+use crate::field::{Role, any_discrete, name_at, walk};
 use crate::plant::Plant;
 use crate::real::{Real, Watched};
+use crate::variables::Variables;
 use crate::when::{Condition, Site, When};
 
 /// Events that set each other off for this many rounds at one moment are taken never to end.
@@ -76,7 +77,7 @@ impl Events {
         let mut entries = self.entries.iter();
         ask(plant, state, time, &mut |_, condition| {
             let level = entries.next().map_or(0.0, |entry| entry.level);
-            if let Condition::Falls(signal) = condition {
+            if let Condition::Falls(signal) | Condition::IsBelow(signal) = condition {
                 let _noted = Watched::from(signal.value()) < level;
             }
         });
@@ -90,8 +91,7 @@ impl Events {
         state: &mut State<M>,
         moment: Moment,
     ) -> Result<bool> {
-        let mut has_conditions = false;
-        ask(plant, state, moment.time.into(), &mut |_, _| has_conditions = true);
+        let has_conditions = refuse_stray_changes(plant, state, moment.time)?;
         // For a plant without events, the compiler reduces all of this to nothing.
         if !has_conditions {
             self.entries.clear();
@@ -155,8 +155,13 @@ impl Events {
                     Err(error) => outcome = Err(error),
                 },
                 Condition::Starts => entry.holds = moment.starting,
+                Condition::IsBelow(signal) => entry.fires = signal.value() < 0.0,
+                Condition::HasCome(time) => {
+                    comes_at(time.value(), time.value());
+                    entry.fires = time.value() <= until;
+                }
             }
-            entry.fires = entry.holds && earlier.map_or(entry.timed, |earlier| !earlier.holds);
+            entry.fires |= entry.holds && earlier.map_or(entry.timed, |earlier| !earlier.holds);
             self.surveyed.push(entry);
         });
         std::mem::swap(&mut self.entries, &mut self.surveyed);
@@ -172,14 +177,18 @@ impl Events {
         state: &mut P::State,
         time: f64,
     ) -> Result {
-        let (before, asked) = (*plant, &mut self.surveyed);
+        let (mut acted, asked) = (*plant, &mut self.surveyed);
         let mut answer = |site, _| {
             let key = key_of(site, asked);
             asked.push(Entry { key, ..Entry::default() });
             find(&self.entries, key, asked.len() - 1).is_some_and(|entry| entry.fires)
         };
-        plant.events(state, &mut When::new(time.into(), &mut answer));
-        check_discrete_changes(&before, plant, time)
+        let mut when = When::new(time.into(), &mut answer);
+        acted.events(state, &mut when);
+        if let Some(reason) = when.failure {
+            return Err(Error::new(format_args!("at t = {time}, {reason}")));
+        }
+        take_discrete_changes(plant, &acted, time)
     }
 
     /// Lets a signal fall again from where it is, if its event turned it back without moving it.
@@ -216,6 +225,50 @@ pub fn ask<T: Real, P: Plant<T>>(
     { *plant }.events(&mut { *state }, &mut When::new(time, &mut answer));
 }
 
+/// Fails if `wire` or `events` change anything while no event happens, as a plain `if` in them
+/// would. Else it says whether the plant has any conditions.
+#[inline(always)]
+fn refuse_stray_changes<T: Real, P: Plant<T>>(
+    plant: &P,
+    state: &P::State,
+    time: f64,
+) -> Result<bool> {
+    let (mut asked, mut moved, mut has_conditions) = (*plant, *state, false);
+    let mut answer = |_, _| {
+        has_conditions = true;
+        false
+    };
+    asked.wire(state, time.into());
+    let mut when = When::new(time.into(), &mut answer);
+    asked.events(&mut moved, &mut when);
+
+    let differs = |one: T, other: T| one.value().to_bits() != other.value().to_bits();
+    let mut stray = None;
+    if !when.is_ignored {
+        moved.for_each(0, &mut |index, value| {
+            if differs(value, state.value_at(index)) {
+                stray = Some((P::State::FIELDS, index));
+            }
+        });
+    }
+    if const { any_discrete(P::FIELDS) } {
+        walk(P::FIELDS, |path, first| {
+            let mut indices = (first..first + path.field.len).take_while(|_| path.field.discrete);
+            if let Some(index) = indices.find(|&it| differs(asked.value_at(it), plant.value_at(it)))
+            {
+                stray = Some((P::FIELDS, index));
+            }
+        });
+    }
+    stray.map_or(Ok(has_conditions), |(fields, index)| {
+        Err(Error::new(format_args!(
+            "at t = {time}, {} is changed outside an event; do that in `events`, under a condition \
+             such as `if when.becomes(…)`",
+            name_at(fields, index)
+        )))
+    })
+}
+
 fn key_of(site: Site, earlier: &[Entry]) -> [u32; 2] {
     let place = site.line().wrapping_mul(1000).wrapping_add(site.column());
     let last = earlier.iter().rfind(|entry| entry.key[0] == place);
@@ -242,15 +295,26 @@ fn ticks_around(time: f64, period: f64, moment: Moment) -> Result<[f64; 2]> {
     Ok([count * period, (count + 1.0) * period])
 }
 
-fn check_discrete_changes<T: Real, P: Plant<T>>(before: &P, after: &P, time: f64) -> Result {
+fn take_discrete_changes<T: Real, P: Plant<T>>(plant: &mut P, acted: &P, time: f64) -> Result {
     let mut wrong = None;
     walk(P::FIELDS, |path, first| {
+        // Wiring sets these, anew for each use.
+        if path.field.role == Role::Input && path.is_in_part() {
+            return;
+        }
         for index in first..first + path.field.len {
-            let [old, new] = [before, after].map(|plant| plant.value_at(index).value());
-            if path.field.discrete && !new.is_finite() {
-                wrong = Some((index, new, "must be finite"));
-            } else if !path.field.discrete && old.to_bits() != new.to_bits() {
-                wrong = Some((index, new, "is not declared as discrete"));
+            let (old, new) = (plant.value_at(index).value(), acted.value_at(index).value());
+            match (path.field.discrete, new.is_finite()) {
+                _ if old.to_bits() == new.to_bits() => {}
+                (true, true) => plant.set(index, new.into()),
+                (true, false) => wrong = Some((index, new, "must be finite")),
+                (false, _) => {
+                    wrong = Some((
+                        index,
+                        new,
+                        "is not discrete, so may not change in `events` or `wire`",
+                    ))
+                }
             }
         }
     });

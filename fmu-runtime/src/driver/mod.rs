@@ -5,7 +5,6 @@
 mod events;
 mod memory;
 mod model;
-mod rules;
 mod run;
 mod simulation;
 mod system;
@@ -13,7 +12,6 @@ mod twins;
 mod warning;
 
 pub use model::Twinned;
-pub use rules::{check_ranges, check_step, has_settable_start, initial_state};
 pub use run::{Run, Scratch};
 pub use simulation::Simulation;
 pub use twins::{NoPlant, Twins};

@@ -4,7 +4,6 @@ use std::any::TypeId;
 
 use super::events::{Events, Moment};
 use super::model::{Model, State};
-use super::rules::initial_state;
 use super::system::PlantSystem;
 use super::warning::{Reason, Warning, out_of_range};
 use crate::ensure;
@@ -13,6 +12,7 @@ use crate::field::{any_bounded, any_discrete};
 use crate::numerics::{Arrival, Integration, Pace, WorkLimit, Workspace, widely};
 use crate::plant::Plant;
 use crate::real::{Real, Watch};
+use crate::rules::initial_state;
 use crate::solver::{Loan, Solver};
 use crate::variables::{Variables, from_numbers, write_numbers};
 
@@ -180,7 +180,16 @@ impl Run {
             write_numbers(&next, integration.state());
             let due = system.events.next_time;
             let stop = if due - time < step - slack { due - time } else { step };
-            let arrival = integration.run_until(&mut system, stop)?;
+            let arrival = match integration.run_until(&mut system, stop) {
+                Ok(arrival) => arrival,
+                Err(error) => {
+                    return Err(system.explain(
+                        error,
+                        time + integration.elapsed(),
+                        integration.state(),
+                    ));
+                }
+            };
             next = from_numbers(integration.state());
 
             let (elapsed, exhausted) = (integration.elapsed(), integration.pace.is_exhausted());

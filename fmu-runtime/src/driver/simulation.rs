@@ -1,13 +1,13 @@
 //! A plant in motion, from Rust.
 
 use super::events::Events;
-use super::rules::{check_ranges, check_step};
 use super::run::{Run, Scratch};
 use super::twins::{Runner, Task};
 use super::warning::Warning;
 use crate::ensure;
 use crate::error::Result;
 use crate::plant::Plant;
+use crate::rules::{check_ranges, check_step};
 use crate::solver::Solver;
 use crate::variables::Variables;
 
@@ -31,9 +31,10 @@ impl<P: Plant<f64>> Simulation<P> {
     }
 
     /// Also gives the start values of the states that declare `start`, as an importer may.
-    pub fn start_from(plant: P, mut state: P::State) -> Result<Self> {
-        let (mut plant, mut run) = (checked(plant)?, Run::new::<f64, P>());
-        check_ranges(P::State::FIELDS, &state.to_vec())?;
+    pub fn start_from(mut plant: P, mut state: P::State) -> Result<Self> {
+        let mut run = Run::new::<f64, P>();
+        check_ranges(&plant).and(check_ranges(&state))?;
+        Runner::find().0(&mut run, &mut plant, &mut state, Task::Prepare { time: 0.0 })?;
         Runner::find().0(&mut run, &mut plant, &mut state, Task::Start)?;
         Ok(Self {
             plant,
@@ -56,7 +57,14 @@ impl<P: Plant<f64>> Simulation<P> {
     pub fn change(&mut self, change: impl FnOnce(&mut P)) -> Result {
         let mut plant = self.plant;
         change(&mut plant);
-        let before = std::mem::replace(&mut self.plant, checked(plant)?);
+        check_ranges(&plant)?;
+        Runner::find().0(
+            &mut self.run,
+            &mut plant,
+            &mut self.state,
+            Task::Prepare { time: self.time },
+        )?;
+        let before = std::mem::replace(&mut self.plant, plant);
         let disturbed = &mut self.run.disturbed;
         self.plant.for_each(0, &mut |index, value| {
             *disturbed |= value.to_bits() != before.value_at(index).to_bits()
@@ -83,6 +91,7 @@ impl<P: Plant<f64>> Simulation<P> {
     }
 
     /// The inputs, the parameters and the discrete variables, with the calculated ones filled in.
+    /// Each part is wired, and has its present state.
     pub fn plant(&self) -> &P {
         &self.plant
     }
@@ -106,11 +115,4 @@ impl<P: Plant<f64>> Simulation<P> {
     pub fn solver(&self) -> &Solver {
         &self.run.solver
     }
-}
-
-fn checked<P: Plant<f64>>(mut plant: P) -> Result<P> {
-    check_ranges(P::FIELDS, &plant.to_vec())?;
-    plant.calculate();
-    plant.check()?;
-    Ok(plant)
 }

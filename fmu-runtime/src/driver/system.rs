@@ -3,8 +3,9 @@
 use super::events::Events;
 use super::model::{Model, State};
 use super::warning::{Warning, out_of_range};
-use crate::field::any_bounded;
-use crate::numerics::{Notes, System, with_wide_registers};
+use crate::error::Error;
+use crate::field::{any_bounded, name_at};
+use crate::numerics::{Notes, Pattern, System, with_wide_registers};
 use crate::plant::Plant;
 use crate::real::Watch;
 use crate::variables::{UNDECLARED_NOMINAL, Variables, from_numbers, write_numbers};
@@ -14,6 +15,18 @@ pub struct PlantSystem<'a, M: Model> {
     pub events: &'a mut Events,
     pub tolerance: f64,
     pub warning: Option<Warning>,
+}
+
+impl<M: Model> PlantSystem<'_, M> {
+    /// Adds the name of a rate that is not finite, which the numerics can't know.
+    #[cold]
+    pub fn explain(&mut self, error: Error, time: f64, state: &[f64]) -> Error {
+        let mut rates = vec![0.0; state.len()];
+        self.rates(time, state, &mut rates, &mut Notes::new());
+        let Some(index) = rates.iter().position(|rate| !rate.is_finite()) else { return error };
+        let name = name_at(State::<M>::FIELDS, index);
+        Error::new(format_args!("{error}; der({name}) is {}", rates[index]))
+    }
 }
 
 impl<M: Model> System for PlantSystem<'_, M> {
@@ -31,7 +44,21 @@ impl<M: Model> System for PlantSystem<'_, M> {
     }
 
     fn jacobian(&mut self, time: f64, state: &[f64], columns: &mut [f64]) -> bool {
-        M::jacobian(self.plant, time, state, columns)
+        if const { M::IS_SPARSE } { false } else { M::jacobian(self.plant, time, state, columns) }
+    }
+
+    fn is_sparse() -> bool {
+        M::IS_SPARSE
+    }
+
+    fn pattern(&mut self, time: f64, state: &[f64]) -> Option<Pattern> {
+        if const { M::IS_SPARSE } { M::pattern(self.plant, time, state) } else { None }
+    }
+
+    fn slopes(&mut self, time: f64, state: &[f64], direction: &[f64], slopes: &mut [f64]) {
+        if const { M::IS_SPARSE } {
+            M::slopes(self.plant, time, state, direction, slopes);
+        }
     }
 
     #[inline]

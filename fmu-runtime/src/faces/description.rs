@@ -1,13 +1,15 @@
-//! The one function that is not in the standard.
+//! The two functions that are not in the standard. `build-fmu` calls them.
 
 use std::ffi::c_char;
 
 use super::guard::{contain, silence_panics};
-use super::pointers::text;
+use super::pointers::{slice, text};
 use super::types::{Boolean, Handle, Status};
-use crate::describe::{Layout, describe};
-use crate::error::Error;
+use crate::describe::{Layout, describe, review};
+use crate::error::{Error, Result};
 use crate::export::Export;
+
+type Receive = Option<unsafe extern "C" fn(Handle, *const u8, usize)>;
 
 /// Calls `receive` once, with the UTF-8 of a package's modelDescription.xml or of an error.
 #[cfg_attr(feature = "describe", unsafe(no_mangle))]
@@ -15,19 +17,51 @@ pub unsafe extern "C" fn fmuRuntimeDescribe(
     package: *const c_char,
     arrays: Boolean,
     receiver: Handle,
-    receive: Option<unsafe extern "C" fn(Handle, *const u8, usize)>,
+    receive: Receive,
+) -> Status {
+    let layout = if arrays == 0 { Layout::Scalars } else { Layout::Arrays };
+    let xml = |export: &Export| describe(export, layout)?.to_xml().map_err(Error::new);
+    unsafe { answer(package, receiver, receive, &xml) }
+}
+
+/// The same with a line for each warning, given serialized states along a run and their sizes.
+#[cfg_attr(feature = "describe", unsafe(no_mangle))]
+#[cfg_attr(not(feature = "describe"), allow(dead_code))]
+unsafe extern "C" fn fmuRuntimeReview(
+    package: *const c_char,
+    states: *const *const u8,
+    sizes: *const usize,
+    count: usize,
+    receiver: Handle,
+    receive: Receive,
+) -> Status {
+    let warnings = |export: &Export| {
+        let (states, sizes) =
+            unsafe { (slice(states, count, "states")?, slice(sizes, count, "sizes")?) };
+        let bytes = states
+            .iter()
+            .zip(sizes)
+            .map(|(&state, &size)| unsafe { slice(state, size, "a state") });
+        Ok(review(export, &bytes.collect::<Result<Vec<_>>>()?)?.join("\n"))
+    };
+    unsafe { answer(package, receiver, receive, &warnings) }
+}
+
+unsafe fn answer(
+    package: *const c_char,
+    receiver: Handle,
+    receive: Receive,
+    question: &dyn Fn(&Export) -> Result<String>,
 ) -> Status {
     let Some(receive) = receive else { return Status::Error };
     silence_panics();
-    let xml = contain(|| {
+    let outcome = contain(|| {
         let package = unsafe { text(package, "package") }?;
         let export = Export::all().find(|export| export.package == package);
-        let export = export.ok_or_else(|| Error::new("it has no fmu_runtime::export! line"))?;
-        let layout = if arrays == 0 { Layout::Scalars } else { Layout::Arrays };
-        describe(export, layout)?.to_xml().map_err(Error::new)
+        question(export.ok_or_else(|| Error::new("it has no fmu_runtime::export! line"))?)
     });
-    let status = if xml.is_ok() { Status::Ok } else { Status::Error };
-    let text = xml.unwrap_or_else(|error| error.to_string());
+    let status = if outcome.is_ok() { Status::Ok } else { Status::Error };
+    let text = outcome.unwrap_or_else(|error| error.to_string());
     unsafe { receive(receiver, text.as_ptr(), text.len()) };
     status
 }

@@ -12,7 +12,7 @@
 
 use std::ffi::{c_char, c_void};
 
-pub use super::description::*;
+pub use super::description::fmuRuntimeDescribe;
 use super::fmi3::lifecycle;
 pub use super::fmi3::lifecycle::{
     fmi3EnterInitializationMode, fmi3ExitInitializationMode, fmi3FreeInstance, fmi3GetVersion,

@@ -135,7 +135,7 @@ impl Instance {
     pub(super) fn about(&self, slot: usize, problem: &dyn Display) -> Error {
         let catalog = self.backend.catalog().unwrap_or_default();
         let entry = catalog.iter().find(|entry| entry.slots().contains(&slot));
-        let name = entry.map(|entry| entry.element_names().swap_remove(slot - entry.slot));
+        let name = entry.map(|entry| entry.name_of(slot));
         Error::new(format_args!("{} {problem}", name.unwrap_or_default()))
     }
 }

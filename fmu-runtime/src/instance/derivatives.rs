@@ -44,8 +44,8 @@ impl Instance {
     ) -> Result<Vec<f64>> {
         let mut seeds = vec![0.0; self.values.len()];
         changes.into_iter().for_each(|(slot, change)| seeds[slot] += change);
-        let slopes = self.backend.differentiate(&self.host, &seeds)?;
-        let finite_slope = |&slot: &usize| match slopes[slot] {
+        let slopes = self.backend.differentiate(&self.host, &[], &seeds)?;
+        let finite_slope = |&slot: &usize| match slopes[slot].eps {
             slope if slope.is_finite() => Ok(slope),
             _ => Err(self.about(slot, &"has no finite derivative here")),
         };

@@ -6,18 +6,18 @@ use super::batch::Batch;
 use super::index::Index;
 use super::mode::Mode;
 use super::snapshots::Snapshots;
-use crate::backend::{Abilities, Backend, Host};
-use crate::driver::check_step;
+use crate::backend::{Abilities, Backend, Host, Origin};
 use crate::ensure;
 use crate::error::Result;
 use crate::export::Export;
 use crate::log::Log;
+use crate::rules::check_step;
 
 pub struct Instance {
     pub mode: Mode,
     pub host: Host,
     pub(super) export: &'static Export,
-    pub(super) resources: PathBuf,
+    pub(super) origin: Origin,
     pub(super) backend: Box<dyn Backend>,
     pub(super) abilities: Abilities,
     pub(super) index: Index,
@@ -31,7 +31,8 @@ pub struct Instance {
 
 impl Instance {
     pub fn new(export: &'static Export, resources: PathBuf, log: Log) -> Result<Self> {
-        let backend = (export.create)(&resources);
+        let origin = Origin { package: export.package, resources };
+        let backend = (export.create)(&origin)?;
         let index = Index::new(&backend.catalog()?);
         let (abilities, mut host) = (backend.abilities(), Host::new(log));
         backend.prepare(&mut host.scratch);
@@ -39,7 +40,7 @@ impl Instance {
             mode: Mode::Instantiated,
             host,
             export,
-            resources,
+            origin,
             abilities,
             backend,
             values: vec![0.0; index.slot_count].into(),
@@ -109,10 +110,11 @@ impl Instance {
         Ok(())
     }
 
-    pub fn reset(&mut self) {
-        self.backend = (self.export.create)(&self.resources);
+    pub fn reset(&mut self) -> Result {
+        self.backend = (self.export.create)(&self.origin)?;
         (self.host.time, self.host.stop_time) = (0.0, None);
         self.enter(Mode::Instantiated);
+        Ok(())
     }
 
     pub fn enter(&mut self, mode: Mode) {

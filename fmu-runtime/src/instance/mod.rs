@@ -13,3 +13,4 @@ mod snapshots;
 pub use access::check_count;
 pub use lifecycle::Instance;
 pub use mode::{Call, Mode};
+pub use saved_state::SavedState;

@@ -38,7 +38,7 @@ impl Instance {
     pub fn deserialize(&mut self, bytes: &[u8]) -> Result<usize> {
         let SavedState { mode, time, stop_time, records, .. } =
             SavedState::from_bytes(bytes, self.export.model_name())?;
-        let mut backend = (self.export.create)(&self.resources);
+        let mut backend = (self.export.create)(&self.origin)?;
         let started = backend.load(&records, time)?;
         let suits_mode = mode == Mode::Terminated || started == (mode == Mode::Step);
         ensure!(suits_mode, "the state contradicts itself about its mode");

@@ -2,9 +2,9 @@
 
 use super::mode::Mode;
 use crate::backend::Records;
-use crate::catalog::CRC;
 use crate::ensure;
 use crate::error::{Error, Result};
+use crate::field::CRC;
 
 const MAGIC: [u8; 8] = *b"FMUSTATE";
 const VERSION: u32 = 1;

@@ -6,13 +6,14 @@
 
 use super::choice::{self, Trial};
 use super::crossing::{self, MOST_PROBES};
+use super::jacobian::Jacobian;
 use super::pace::step_factor;
 use super::sampler::{Flip, Sampler};
 use super::sliding::sliding_reserve;
 use super::stretch::Stretch;
 use super::switches::{END, OTHER, PROBE, START};
 use super::vector::{combine, row, squared_norm, widely};
-use super::workspace::{END_RATES, Matrices, START_RATES, Vectors};
+use super::workspace::{END_RATES, START_RATES, Vectors};
 use super::{explicit, implicit};
 use crate::ensure;
 use crate::error::Result;
@@ -45,12 +46,13 @@ type Outcome = std::result::Result<f64, Flip>;
 #[derive(Clone, Copy)]
 pub struct Methods {
     pub explicit: fn(&mut Sampler, &mut Vectors) -> Outcome,
-    pub implicit: fn(&mut Sampler, &mut Vectors, &mut Matrices) -> Outcome,
+    pub implicit: fn(&mut Sampler, &mut Vectors, &mut Jacobian) -> Outcome,
+    pub sparse: bool,
 }
 
 pub struct Adaptive<'a> {
     stretch: Stretch<'a>,
-    matrices: &'a mut Matrices,
+    jacobian: &'a mut Jacobian,
     methods: Methods,
     lessons: Lessons,
 }
@@ -113,8 +115,8 @@ impl Plan {
 impl<'a> Adaptive<'a> {
     /// The stretch has its start sampled, and its scales set.
     #[inline]
-    pub fn new(stretch: Stretch<'a>, matrices: &'a mut Matrices, methods: Methods) -> Self {
-        Self { stretch, matrices, methods, lessons: Lessons::NONE }
+    pub fn new(stretch: Stretch<'a>, jacobian: &'a mut Jacobian, methods: Methods) -> Self {
+        Self { stretch, jacobian, methods, lessons: Lessons::NONE }
     }
 
     pub fn run(&mut self) -> Result<Arrival> {
@@ -177,7 +179,12 @@ impl<'a> Adaptive<'a> {
             },
         };
         let states = self.stretch.vectors.state.len();
-        let cost = 2.0 + if implicit { implicit::cost(states) } else { explicit::COST };
+        let cost = 2.0
+            + if implicit {
+                Jacobian::usual_cost(states, self.methods.sparse)
+            } else {
+                explicit::COST
+            };
         match pace.floor_over(step, cost, f64::from(MOST_PROBES) + 16.0) {
             Some(floor) => {
                 Plan { step: floor.min(remaining), wanted, purpose: Purpose::Forced, implicit }
@@ -240,9 +247,9 @@ impl<'a> Adaptive<'a> {
         sampler.begin(plan.step, plan.may_cross());
         let error = if plan.implicit {
             if !std::mem::replace(&mut self.lessons.has_jacobian, true) {
-                implicit::linearize(sampler, vectors, self.matrices);
+                implicit::linearize(sampler, vectors, self.jacobian, self.methods.sparse);
             }
-            (self.methods.implicit)(sampler, vectors, self.matrices)?
+            (self.methods.implicit)(sampler, vectors, self.jacobian)?
         } else {
             (self.methods.explicit)(sampler, vectors)?
         };
@@ -300,9 +307,10 @@ impl<'a> Adaptive<'a> {
         let trial = Trial { step: plan.step, room, missed };
         pace.weigh(if plan.implicit {
             let step = plan.step.max(pace.next_step);
-            choice::against_implicit(&Trial { step, ..trial }, vectors, self.matrices)
+            choice::against_implicit(&Trial { step, ..trial }, vectors, self.jacobian)
         } else {
-            choice::against_explicit(&trial, vectors)
+            let effort = Jacobian::usual_effort(vectors.state.len(), self.methods.sparse);
+            choice::against_explicit(&trial, vectors, effort)
         });
     }
 

@@ -3,8 +3,10 @@
 //! Evidence adds up to 1 before the other method takes over. So an explicit stretch costs about as
 //! much as one implicit step before that is tried, and a trial gets five steps to pay off.
 
-use super::workspace::{Matrices, Vectors};
-use super::{explicit, implicit};
+use super::explicit;
+use super::jacobian::Jacobian;
+use super::vector::squared_norm;
+use super::workspace::Vectors;
 
 /// An inner step that was just tried.
 pub struct Trial {
@@ -15,13 +17,9 @@ pub struct Trial {
     pub missed: bool,
 }
 
-/// One implicit step takes as long as this many explicit ones.
-fn break_even(states: usize) -> f64 {
-    implicit::effort(states) / explicit::COST
-}
-
-pub fn against_explicit(trial: &Trial, vectors: &Vectors) -> f64 {
-    let break_even = break_even(vectors.state.len());
+/// `effort` is how many evaluations would take as long as an implicit step.
+pub fn against_explicit(trial: &Trial, vectors: &Vectors, effort: f64) -> f64 {
+    let break_even = effort / explicit::COST;
     if trial.step * break_even >= trial.room && !trial.missed {
         return 0.0;
     }
@@ -35,8 +33,31 @@ pub fn against_explicit(trial: &Trial, vectors: &Vectors) -> f64 {
     }
 }
 
-pub fn against_implicit(trial: &Trial, vectors: &mut Vectors, matrices: &Matrices) -> f64 {
-    let explicit_reach = break_even(vectors.state.len()) * explicit::STABLE_REACH;
+pub fn against_implicit(trial: &Trial, vectors: &mut Vectors, jacobian: &Jacobian) -> f64 {
+    let n = vectors.state.len();
+    let explicit_reach = jacobian.effort(n) / explicit::COST * explicit::STABLE_REACH;
     let rate = 0.5 * explicit_reach / trial.step.min(trial.room);
-    if implicit::is_faster_than(rate, vectors, matrices) { -0.5 } else { 0.2 }
+    // The eigenvalues add up to the trace, which often settles the question.
+    let is_stiff =
+        jacobian.trace(n).abs() > rate * n as f64 || fastest_rate(vectors, jacobian) > rate;
+    if is_stiff { -0.5 } else { 0.2 }
+}
+
+/// About the largest size of any eigenvalue, by power iteration.
+fn fastest_rate(Vectors { trial, spare, scales, .. }: &mut Vectors, jacobian: &Jacobian) -> f64 {
+    let (n, mut vector, mut product) = (scales.len(), &mut **trial, &mut **spare);
+    // An uneven start, so that no symmetry of the system hides the fastest mode.
+    for (index, value) in vector.iter_mut().enumerate() {
+        *value = [1.0, -0.7, 0.4][index % 3] / scales[index];
+    }
+    let mut growths = [0.0; 4];
+    for growth in &mut growths {
+        jacobian.multiply(vector, product);
+        *growth = squared_norm(n, scales, |index| product[index]).sqrt();
+        let shrink = 1.0 / growth.max(f64::MIN_POSITIVE);
+        product.iter_mut().for_each(|value| *value *= shrink);
+        (vector, product) = (product, vector);
+    }
+    // An oscillation alternates between a large growth and a small one.
+    (growths[2] * growths[3]).sqrt()
 }

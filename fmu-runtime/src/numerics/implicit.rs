@@ -3,12 +3,13 @@
 //!
 //! It needs no iteration and no earlier steps, so it starts at full order after every event.
 
-use super::linear::{factor, solve, spectral_radius};
+use super::jacobian::Jacobian;
+use super::linear::drop_infinite_slopes;
 use super::sampler::{Flip, Sampler};
 use super::switches::{END, MIDDLE, OTHER, PROBE};
 use super::system::System;
 use super::vector::{combine, row, row_mut, squared_norm, weighted};
-use super::workspace::{END_RATES, Matrices, START_RATES, Vectors};
+use super::workspace::{END_RATES, START_RATES, Vectors};
 
 const GAMMA: f64 = 0.21193756319429014;
 const NODES: [f64; 8] = [
@@ -68,29 +69,25 @@ const BULGE: [[f64; 3]; 8] = [
 /// The row of [`Vectors::stages`] at which this method's eight stages begin.
 const FIRST_STAGE: usize = END_RATES + 1;
 
-/// Evaluations in a step, with one for each column of the Jacobian.
-pub const fn cost(states: usize) -> f64 {
-    states as f64 + 9.0
-}
-
-/// About how many evaluations would take as long as a step with its linear algebra.
-pub const fn effort(states: usize) -> f64 {
-    let n = states as f64;
-    cost(states) + n * n * (n / 3.0 + 8.0) / (10.0 * n + 20.0)
-}
-
 /// Finds the Jacobian at the start of the step.
-pub fn linearize(sampler: &mut Sampler, vectors: &mut Vectors, matrices: &mut Matrices) {
-    let n = vectors.state.len();
-    matrices.fit(n);
-    let columns = &mut matrices.jacobian[..n * (n + 1)];
-    if sampler.held == 0 && sampler.system.jacobian(sampler.time, vectors.state, columns) {
+pub fn linearize(
+    sampler: &mut Sampler,
+    vectors: &mut Vectors,
+    jacobian: &mut Jacobian,
+    sparse: bool,
+) {
+    let (n, time) = (vectors.state.len(), sampler.time);
+    if sparse {
+        sampler.evaluations += jacobian.sparse().evaluate(sampler.system, time, vectors.state);
+        return;
+    }
+    let columns = jacobian.dense_columns(n);
+    if sampler.held == 0 && sampler.system.jacobian(time, vectors.state, columns) {
         sampler.evaluations += n as u32 + 1;
     } else {
         (0..=n).for_each(|at| difference(sampler, vectors, at, row_mut(n, columns, at)));
     }
-    // An infinite slope, as of √x at 0, would stop every step. Error control makes up for it.
-    columns.iter_mut().filter(|slope| !slope.is_finite()).for_each(|slope| *slope = 0.0);
+    drop_infinite_slopes(columns);
 }
 
 /// One column by a forward difference, or by a backward one if that would flip a switch.
@@ -128,22 +125,19 @@ fn difference(
 pub fn attempt<S: System>(
     sampler: &mut Sampler,
     vectors: &mut Vectors,
-    matrices: &mut Matrices,
+    jacobian: &mut Jacobian,
 ) -> Result<f64, Flip> {
     let (n, shift) = (S::len(), 1.0 / (GAMMA * sampler.step));
-    let factors = &mut matrices.factors[..n * n];
-    factors.iter_mut().zip(&matrices.jacobian[..n * n]).for_each(|(to, slope)| *to = -slope);
-    (0..n).for_each(|index| factors[index * (n + 1)] += shift);
-    factor(n, factors, &mut matrices.pivots);
+    jacobian.factor::<S>(shift);
 
-    stage::<S, 0>(sampler, OTHER, vectors, matrices)?;
-    stage::<S, 1>(sampler, OTHER, vectors, matrices)?;
-    stage::<S, 2>(sampler, OTHER, vectors, matrices)?;
-    stage::<S, 3>(sampler, OTHER, vectors, matrices)?;
-    stage::<S, 4>(sampler, MIDDLE, vectors, matrices)?;
-    stage::<S, 5>(sampler, END, vectors, matrices)?;
-    stage::<S, 6>(sampler, END, vectors, matrices)?;
-    stage::<S, 7>(sampler, END, vectors, matrices)?;
+    stage::<S, 0>(sampler, OTHER, vectors, jacobian)?;
+    stage::<S, 1>(sampler, OTHER, vectors, jacobian)?;
+    stage::<S, 2>(sampler, OTHER, vectors, jacobian)?;
+    stage::<S, 3>(sampler, OTHER, vectors, jacobian)?;
+    stage::<S, 4>(sampler, MIDDLE, vectors, jacobian)?;
+    stage::<S, 5>(sampler, END, vectors, jacobian)?;
+    stage::<S, 6>(sampler, END, vectors, jacobian)?;
+    stage::<S, 7>(sampler, END, vectors, jacobian)?;
 
     let Vectors { end, trial, scales, stages, .. } = vectors;
     let last = row(n, stages, FIRST_STAGE + 7);
@@ -158,7 +152,7 @@ fn stage<S: System, const STAGE: usize>(
     sampler: &mut Sampler,
     sample: usize,
     Vectors { state, trial, spare, stages, .. }: &mut Vectors,
-    matrices: &Matrices,
+    jacobian: &Jacobian,
 ) -> Result<(), Flip> {
     let n = S::len();
     let (rates, own) = stages.split_at_mut(FIRST_STAGE * n);
@@ -177,23 +171,13 @@ fn stage<S: System, const STAGE: usize>(
     };
     let (per_step, time_weight) = (1.0 / sampler.step, sampler.step * BY_TIME[STAGE]);
     let weights = std::array::from_fn(|row| per_step * IN_RATES[STAGE][row]);
-    let (result, by_time) = (&mut later[..n], row(n, &matrices.jacobian, n));
+    let (result, by_time) = (&mut later[..n], jacobian.by_time::<S>());
     for index in 0..n {
         let known = weighted::<STAGE>(n, time_weight * by_time[index], weights, earlier, index);
         result[index] = known + rates[index];
     }
-    solve(n, &matrices.factors, &matrices.pivots, result);
+    jacobian.solve::<S>(result);
     Ok(())
-}
-
-/// Whether the system has a mode that is faster than `rate`, in 1/s.
-pub fn is_faster_than(rate: f64, vectors: &mut Vectors, matrices: &Matrices) -> bool {
-    let n = vectors.state.len();
-    // The eigenvalues add up to the trace, which often settles the question.
-    let trace: f64 = (0..n).map(|index| matrices.jacobian[index * (n + 1)]).sum();
-    let scratch = [&mut *vectors.trial, &mut *vectors.spare];
-    trace.abs() > rate * n as f64
-        || spectral_radius(n, &matrices.jacobian, vectors.scales, scratch) > rate
 }
 
 /// Puts the state at a fraction of the last step into `vectors.trial`.

@@ -50,7 +50,7 @@ impl<'a> Integration<'a> {
         if self.elapsed() >= end {
             return Ok(Arrival::End);
         }
-        let (n, Workspace { numbers, matrices, switches, surfaces }) =
+        let (n, Workspace { numbers, jacobian, switches, surfaces }) =
             (S::len(), &mut *self.workspace);
         let (sampler, vectors) =
             (Sampler::new(system, switches, surfaces), Vectors::within(numbers, n));
@@ -62,9 +62,12 @@ impl<'a> Integration<'a> {
         if finish_in_third_order::<S>(&mut stretch) {
             return Ok(Arrival::End);
         }
-        let methods =
-            Methods { explicit: explicit::fifth_order::<S>, implicit: implicit::attempt::<S> };
-        Adaptive::new(stretch, matrices, methods).run()
+        let methods = Methods {
+            explicit: explicit::fifth_order::<S>,
+            implicit: implicit::attempt::<S>,
+            sparse: S::is_sparse(),
+        };
+        Adaptive::new(stretch, jacobian, methods).run()
     }
 }
 

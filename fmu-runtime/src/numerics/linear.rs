@@ -1,7 +1,12 @@
 //! Dense linear algebra in borrowed memory, since a step must not allocate. Matrices are square,
 //! with one row and one column for each state, and are stored by columns.
 
-use super::vector::{row, squared_norm};
+use super::vector::row;
+
+/// An infinite slope, as of √x at 0, would stop every step. Error control makes up for its loss.
+pub fn drop_infinite_slopes(slopes: &mut [f64]) {
+    slopes.iter_mut().filter(|slope| !slope.is_finite()).for_each(|slope| *slope = 0.0);
+}
 
 /// Replaces a matrix by its LU factors, with the inverse of each pivot on the diagonal. A singular
 /// matrix leads to solutions that are not finite.
@@ -49,25 +54,10 @@ pub fn solve(n: usize, factors: &[f64], pivots: &[usize], values: &mut [f64]) {
     }
 }
 
-/// About the largest size of any eigenvalue, by power iteration.
-pub fn spectral_radius(n: usize, matrix: &[f64], scales: &[f64], scratch: [&mut [f64]; 2]) -> f64 {
-    let [mut vector, mut product] = scratch.map(|list| &mut list[..n]);
-    // An uneven start, so that no symmetry of the system hides the fastest mode.
-    for (index, value) in vector.iter_mut().enumerate() {
-        *value = [1.0, -0.7, 0.4][index % 3] / scales[index];
+pub fn multiply(matrix: &[f64], vector: &[f64], product: &mut [f64]) {
+    product.fill(0.0);
+    for (column, &weight) in vector.iter().enumerate() {
+        let slopes = row(vector.len(), matrix, column);
+        product.iter_mut().zip(slopes).for_each(|(sum, slope)| *sum += weight * slope);
     }
-    let mut growths = [0.0; 4];
-    for growth in &mut growths {
-        product.fill(0.0);
-        for (column, &weight) in vector.iter().enumerate() {
-            let slopes = row(n, matrix, column);
-            product.iter_mut().zip(slopes).for_each(|(sum, slope)| *sum += weight * slope);
-        }
-        *growth = squared_norm(n, scales, |index| product[index]).sqrt();
-        let shrink = 1.0 / growth.max(f64::MIN_POSITIVE);
-        product.iter_mut().for_each(|value| *value *= shrink);
-        (vector, product) = (product, vector);
-    }
-    // An oscillation alternates between a large growth and a small one.
-    (growths[2] * growths[3]).sqrt()
 }

@@ -3,6 +3,8 @@
 //!
 //! All of it is inlined by force, as it could not otherwise use the registers of [`widely`].
 
+use super::system::MOST_DENSE_STATES;
+
 /// Numbers in a wide register.
 const LANES: usize = 4;
 
@@ -38,13 +40,9 @@ pub fn combine<const ROWS: usize>(
     rows: &[f64],
 ) {
     let (sum, start, rows) = (&mut sum[..n], &start[..n], &rows[..ROWS * n]);
-    let value = |index: usize| weighted(n, start[index], weights, rows, index);
-    for first in (0..n / LANES).map(|group| group * LANES) {
-        // All lanes are computed before any is stored, as the compiler can't tell the lists apart.
-        let values = [value(first), value(first + 1), value(first + 2), value(first + 3)];
-        sum[first..first + LANES].copy_from_slice(&values);
+    for (index, sum) in sum.iter_mut().enumerate() {
+        *sum = weighted(n, start[index], weights, rows, index);
     }
-    (n / LANES * LANES..n).for_each(|index| sum[index] = value(index));
 }
 
 /// `sum += Σ weights[row] · rows[row]`, for code that serves any number of states.
@@ -77,11 +75,18 @@ pub fn weighted<const ROWS: usize>(
     start + change
 }
 
-/// `Σ (value(index) · scales[index])²`.
+/// `Σ (value(index) · scales[index])²`. For a large system it is the largest term, since the sum
+/// would ask more of each state the more there are.
 #[inline(always)]
 pub fn squared_norm(n: usize, scales: &[f64], value: impl Fn(usize) -> f64) -> f64 {
     let scales = &scales[..n];
     let value = |index: usize| value(index) * scales[index];
+    if n > MOST_DENSE_STATES {
+        // As whole numbers, the bits of squares keep their order, and a NaN is above all.
+        return f64::from_bits(
+            (0..n).map(|at| (value(at) * value(at)).abs().to_bits()).max().unwrap_or(0),
+        );
+    }
     // A sum for each lane, so that they don't wait for each other.
     let mut sums = [0.0; LANES];
     for first in (0..n / LANES).map(|group| group * LANES) {

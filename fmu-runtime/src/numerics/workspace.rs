@@ -1,5 +1,6 @@
 //! The memory that an integration works in. Nothing in it carries over to the next.
 
+use super::jacobian::Jacobian;
 use super::pace::WorkLimit;
 use super::sliding::{MOST_SURFACES, Surface, sliding_reserve};
 use super::switches::Switches;
@@ -9,14 +10,12 @@ pub const START_RATES: usize = 0;
 pub const END_RATES: usize = 6;
 const PER_CACHE_LINE: usize = 8;
 const STAGE_ROWS: usize = 15;
-/// A larger system gets its matrices when it first turns stiff, as most never do.
-const MOST_STATES_WITH_READY_MATRICES: usize = 256;
 
 /// Made once for each instance, so that a step need not allocate.
 #[derive(Debug)]
 pub struct Workspace {
     pub(super) numbers: Vec<f64>,
-    pub(super) matrices: Matrices,
+    pub(super) jacobian: Jacobian,
     pub(super) switches: Switches,
     pub(super) surfaces: Vec<Surface>,
 }
@@ -37,25 +36,13 @@ pub struct Vectors<'a> {
     pub stages: &'a mut [f64],
 }
 
-#[derive(Debug, Default)]
-pub struct Matrices {
-    /// A column for each state, then one for time.
-    pub jacobian: Vec<f64>,
-    pub factors: Vec<f64>,
-    pub pivots: Vec<usize>,
-}
-
 impl Workspace {
     pub fn new(states: usize, limit: WorkLimit) -> Self {
-        let mut matrices = Matrices::default();
-        if states <= MOST_STATES_WITH_READY_MATRICES {
-            matrices.fit(states);
-        }
         let affordable =
             (1..=MOST_SURFACES).filter(|&count| sliding_reserve(count) < limit.reserve);
         let surfaces = affordable.map(|_| Surface::new(states)).collect();
         let numbers = vec![0.0; Vectors::ROWS * states + PER_CACHE_LINE];
-        Self { numbers, matrices, switches: Switches::new(), surfaces }
+        Self { numbers, jacobian: Jacobian::new(states), switches: Switches::new(), surfaces }
     }
 }
 
@@ -90,19 +77,11 @@ fn aligned(numbers: &mut [f64]) -> &mut [f64] {
     &mut numbers[first..]
 }
 
-impl Matrices {
-    pub fn fit(&mut self, states: usize) {
-        grow(&mut self.jacobian, states * (states + 1));
-        grow(&mut self.factors, states * states);
-        grow(&mut self.pivots, states);
-    }
-}
-
 #[inline]
-fn grow<T: Clone + Default>(list: &mut Vec<T>, len: usize) {
+fn grow(list: &mut Vec<f64>, len: usize) {
     #[cold]
-    fn resize<T: Clone + Default>(list: &mut Vec<T>, len: usize) {
-        list.resize(len, T::default());
+    fn resize(list: &mut Vec<f64>, len: usize) {
+        list.resize(len, 0.0);
     }
     if list.len() < len {
         resize(list, len);

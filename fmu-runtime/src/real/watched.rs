@@ -3,11 +3,10 @@
 
 use std::cell::Cell;
 use std::cmp::Ordering;
-use std::ops::{Add, AddAssign, Div, DivAssign, Mul, MulAssign, Neg, Sub, SubAssign};
 
-use num_traits::{One, Zero};
-
-use super::number::Real;
+use super::arithmetic::arithmetic;
+use super::primitive::Primitive;
+use super::trigonometry::sines_and_cosines;
 use crate::numerics::{Kind, Note, Notes};
 
 /// Notes past this many are folded into one, which shows a flip but not how near one is.
@@ -75,29 +74,33 @@ fn copy_to_other_length(notes: &mut Notes) {
     });
 }
 
-#[inline]
+#[cold]
+fn fold_in(sheet: &Sheet, note: Note) {
+    let earlier = if sheet.count.get() == MOST_NOTES { 0 } else { sheet.overflow.get() };
+    sheet.overflow.set(earlier.wrapping_mul(0x9e37_79b1).wrapping_add(note.branch() as u32));
+}
+
+#[inline(always)]
 fn note(kind: Kind, value: f64) {
     SHEET.with(|sheet| {
         let count = sheet.count.get();
         if count < MOST_NOTES {
             sheet.notes[count].set(Note { value, kind });
         } else {
-            let outcome = Note { value, kind }.branch() as u32;
-            let earlier = if count == MOST_NOTES { 0 } else { sheet.overflow.get() };
-            sheet.overflow.set(earlier.wrapping_mul(0x9e37_79b1).wrapping_add(outcome));
+            fold_in(sheet, Note { value, kind });
         }
         sheet.count.set(count.wrapping_add(1));
     });
 }
 
-impl Real for Watched {
+impl Primitive for Watched {
     #[inline]
-    fn value(self) -> f64 {
+    fn plain(self) -> f64 {
         self.0
     }
 
     #[inline]
-    fn apply2(
+    fn applied(
         self,
         other: Self,
         _: &'static str,
@@ -107,8 +110,13 @@ impl Real for Watched {
         Self(function(self.0, other.0))
     }
 
+    #[inline]
+    fn noted(self, kind: Kind) {
+        note(kind, self.0);
+    }
+
     #[inline(always)]
-    fn unwatched<R>(equations: impl FnOnce() -> R) -> R {
+    fn unnoted<R>(equations: impl FnOnce() -> R) -> R {
         let (count, overflow) = SHEET.with(|sheet| (sheet.count.get(), sheet.overflow.get()));
         let result = equations();
         SHEET.with(|sheet| {
@@ -120,54 +128,11 @@ impl Real for Watched {
         result
     }
 
-    #[inline]
-    fn min(self, other: Self) -> Self {
-        if other < self { other } else { self }
-    }
-
-    #[inline]
-    fn max(self, other: Self) -> Self {
-        if other > self { other } else { self }
-    }
-
-    #[inline]
-    fn abs(self) -> Self {
-        note(Kind::Sign, self.0);
-        Self(self.0.abs())
-    }
-
-    #[inline]
-    fn floor(self) -> Self {
-        note(Kind::Floor, self.0);
-        Self(Real::floor(self.0))
-    }
-
-    #[inline]
-    fn sin(self) -> Self {
-        note(Kind::Angle, self.0);
-        Self(Real::sin(self.0))
-    }
-
-    #[inline]
-    fn cos(self) -> Self {
-        note(Kind::Angle, self.0);
-        Self(Real::cos(self.0))
-    }
-
     #[inline(always)]
-    fn sines_and_cosines<const N: usize>(angles: [Self; N]) -> ([Self; N], [Self; N]) {
+    fn in_lanes<const N: usize>(angles: [Self; N]) -> ([Self; N], [Self; N]) {
         angles.iter().for_each(|angle| note(Kind::Angle, angle.0));
-        let (sines, cosines) = f64::sines_and_cosines(angles.map(Self::value));
+        let (sines, cosines) = sines_and_cosines(angles.map(Self::plain));
         (sines.map(Self), cosines.map(Self))
-    }
-
-    /// It jumps by a whole turn across the negative x axis.
-    #[inline]
-    fn atan2(self, x: Self) -> Self {
-        if x < 0.0 {
-            note(Kind::Sign, self.0);
-        }
-        Self(Real::atan2(self.0, x.0))
     }
 }
 
@@ -185,59 +150,40 @@ impl From<f64> for Watched {
     }
 }
 
-impl Zero for Watched {
+impl Watched {
     #[inline]
-    fn zero() -> Self {
-        Self(0.0)
+    fn plus(self, other: Self) -> Self {
+        Self(self.0 + other.0)
+    }
+
+    #[inline]
+    fn minus(self, other: Self) -> Self {
+        Self(self.0 - other.0)
+    }
+
+    #[inline]
+    fn times(self, other: Self) -> Self {
+        Self(self.0 * other.0)
+    }
+
+    #[inline]
+    fn over(self, other: Self) -> Self {
+        Self(self.0 / other.0)
+    }
+
+    #[inline]
+    fn negated(self) -> Self {
+        Self(-self.0)
     }
 
     /// Not noted, since nalgebra asks this of its constants in every product.
     #[inline]
-    fn is_zero(&self) -> bool {
+    fn vanishes(self) -> bool {
         self.0 == 0.0
     }
 }
 
-impl One for Watched {
-    #[inline]
-    fn one() -> Self {
-        Self(1.0)
-    }
-}
-
-impl Neg for Watched {
-    type Output = Self;
-
-    #[inline]
-    fn neg(self) -> Self {
-        Self(-self.0)
-    }
-}
-
-macro_rules! arithmetic {
-    ($($operator:ident $method:ident $assigning:ident $assigning_method:ident),*) => {$(
-        impl<Other: Into<Watched>> $operator<Other> for Watched {
-            type Output = Self;
-
-            #[inline]
-            fn $method(self, other: Other) -> Self {
-                Self(self.0.$method(other.into().0))
-            }
-        }
-
-        impl $assigning for Watched {
-            #[inline]
-            fn $assigning_method(&mut self, other: Self) {
-                *self = self.$method(other);
-            }
-        }
-    )*};
-}
-
-arithmetic!(
-    Add add AddAssign add_assign, Sub sub SubAssign sub_assign,
-    Mul mul MulAssign mul_assign, Div div DivAssign div_assign
-);
+arithmetic!(Watched);
 
 impl<Other: Into<Watched> + Copy> PartialEq<Other> for Watched {
     /// Passing through equality takes no time, so only the outcome is noted.

@@ -3,13 +3,18 @@
 use ball::Ball;
 use fmu_runtime::{Plant, Simulation, Variables};
 use motor::Motor;
+use servo::Servo;
 use thermostat::Thermostat;
 
 use crate::support::Fmu;
 
 /// Each model, its first state, and a step that meets a few events.
-const EXAMPLES: [(&str, &str, f64); 3] =
-    [("ball", "h", 0.11), ("thermostat", "temperature", 31.0), ("motor", "current", 0.013)];
+const EXAMPLES: [(&str, &str, f64); 4] = [
+    ("ball", "h", 0.11),
+    ("thermostat", "temperature", 31.0),
+    ("motor", "current", 0.013),
+    ("servo", "speed", 0.013),
+];
 
 fn trace(fmu: &mut Fmu, output: &str, step: f64) -> Vec<f64> {
     (0..40).map(|_| fmu.step(step).and(fmu.get(output)).unwrap()).collect()
@@ -24,7 +29,8 @@ fn simulated<P: Plant<f64>>(step: f64) -> Vec<f64> {
 
 #[test]
 fn a_simulation_has_the_bits_of_its_fmu() {
-    let simulations = [simulated::<Ball>, simulated::<Thermostat>, simulated::<Motor>];
+    let simulations =
+        [simulated::<Ball>, simulated::<Thermostat>, simulated::<Motor>, simulated::<Servo>];
     for ((model, output, step), simulated) in EXAMPLES.into_iter().zip(simulations) {
         assert_eq!(trace(&mut Fmu::started(model), output, step), simulated(step), "{model}");
     }
@@ -70,4 +76,16 @@ fn derivatives_follow_the_mode_that_events_left() {
     assert_eq!(ball.slope("der(v)", "g"), Ok(-1.0));
     ball.step(5.0).unwrap();
     assert_eq!(ball.slope("der(v)", "g"), Ok(0.0));
+}
+
+#[test]
+fn a_large_plant_runs_on_a_small_stack_and_rolls_back_to_the_bit() {
+    use rod as _;
+    let work = || {
+        let (mut fmu, mut other) = (Fmu::started("rod"), Fmu::new("rod"));
+        fmu.step(1.0).and(other.load(&fmu.save())).unwrap();
+        assert_eq!(trace(&mut other, "rise[9]", 3.0), trace(&mut fmu, "rise[9]", 3.0));
+        assert_eq!(fmu.slope("der(rise[2])", "rise[1]").map(f64::round), Ok(100.0));
+    };
+    std::thread::Builder::new().stack_size(64 << 10).spawn(work).unwrap().join().unwrap();
 }

@@ -165,7 +165,24 @@ plant!(Seesaw(_, _, _) -> [T; 1] { [T::one()] }
 fn an_endless_chain_and_a_change_to_an_input_are_errors() {
     let error = |k| Seesaw::start(k, [0.0]).step(2.0).unwrap_err().to_string();
     assert!(error([0.0; 3]).starts_with("events set each other off without end at t = 1"));
+    assert!(error([0.0, 1.0, 0.0]).ends_with(
+        "sets k[1] to 1.0, but it is not discrete, so may not change in `events` or `wire`"
+    ));
+}
+
+plant!(Careless(_, _, _) -> [T; 1] { [T::one()] }
+    fn events(&mut self, State { x }: &mut State<T>, _: &mut When<T>) {
+        if x[0] > 1.0 && x[0] < 1.1 {
+            x[0] = T::zero();
+        }
+    }
+);
+
+#[test]
+fn a_plain_if_in_events_is_an_error_rather_than_ignored() {
+    let error = Careless::start([0.0; 3], [0.0]).step(10.0).unwrap_err().to_string();
     assert!(
-        error([0.0, 1.0, 0.0]).ends_with("sets k[1] to 1.0, but it is not declared as discrete")
+        error.starts_with("at t = 1") && error.contains("x[1] is changed outside an event"),
+        "{error}"
     );
 }

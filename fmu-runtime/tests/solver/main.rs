@@ -5,6 +5,7 @@ mod equations;
 mod events;
 mod own_step;
 mod problems;
+mod sparse;
 mod status;
 mod stiff;
 mod switches;

@@ -1,20 +1,30 @@
 //! A plant's derivatives and dependencies, from its equations in two other number types.
 
-use crate::driver::initial_state;
+use crate::backend::seam::Dependencies;
 use crate::plant::Plant;
-use crate::real::{self, Dual, Real, Trace};
+use crate::real::{self, Real, Slope, Trace};
+use crate::rules::initial_state;
 use crate::variables::Variables;
 
-/// The change of every slot, given the values and the changes of time, the settings and the state.
-pub fn differentiate<P: Plant<Dual>>(knowns: &[f64], seeds: &[f64], stored: &[bool]) -> Vec<f64> {
-    let known = |slot: usize| Dual::new(knowns[slot], seeds[slot]);
-    let calculated = |slot: usize, initial| initial + Dual::new(0.0, seeds[slot]);
-    evaluate::<Dual, P>(&known, stored, &calculated).into_iter().map(|value| value.eps).collect()
+/// How many ways through the equations' branches are tried.
+const MOST_RUNS: usize = 20_000;
+
+/// Every slot and its change, given the values and the changes of time, the settings and the state.
+pub fn differentiate<P: Plant<Slope>>(
+    knowns: &[f64],
+    seeds: &[f64],
+    stored: &[bool],
+) -> Vec<Slope> {
+    let known = |slot: usize| Slope::new(knowns[slot], seeds[slot]);
+    let calculated = |slot: usize, initial| initial + Slope::new(0.0, seeds[slot]);
+    evaluate::<Slope, P>(&known, stored, &calculated)
 }
 
-/// For every slot, the slots that it is computed from, if that can be found.
-pub fn dependencies<P: Plant<Trace>>(stored: &[bool]) -> Option<Vec<Vec<usize>>> {
-    real::dependencies(&|| evaluate::<Trace, P>(&Trace::known, stored, &|_, initial| initial))
+pub fn dependencies<P: Plant<Trace>>(stored: &[bool]) -> Dependencies {
+    let known = |slot| Trace::known(slot, 0.0);
+    // A large plant gets fewer runs, so that the search takes about as long.
+    let most_runs = MOST_RUNS.min(4_000_000 / (1 + P::LEN + P::State::LEN));
+    real::dependencies(&|| evaluate::<Trace, P>(&known, stored, &|_, initial| initial), most_runs)
 }
 
 /// Every slot in the number type `T`. A state that is not stored yet is `calculated` from its slot
@@ -36,6 +46,10 @@ fn evaluate<T: Real, P: Plant<T>>(
         }
     }
     let state = P::State::from_slice(&values);
-    let (rates, outputs) = (plant.rates(&state, time), plant.outputs(&state, time));
-    [vec![time], plant.to_vec(), values, rates.to_vec(), outputs.to_vec()].concat()
+    let (rates, outputs) = (
+        T::explored(&|| plant.rates(&state, time).to_vec()),
+        T::explored(&|| plant.outputs(&state, time).to_vec()),
+    );
+    plant.wire(&state, time);
+    [vec![time], plant.to_vec(), values, rates, outputs].concat()
 }

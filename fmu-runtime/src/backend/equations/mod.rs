@@ -2,7 +2,9 @@
 
 mod analysis;
 mod backend;
+mod groups;
 mod records;
+mod surroundings;
 mod values;
 
 pub use backend::Equations;

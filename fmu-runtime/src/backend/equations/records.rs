@@ -7,30 +7,30 @@ use rustc_hash::FxHashMap;
 use super::values::Values;
 use crate::backend::seam::Records;
 use crate::catalog::{Section, reference_of};
-use crate::driver::{Run, check_ranges, initial_state};
+use crate::driver::Run;
 use crate::ensure;
 use crate::error::Result;
 use crate::plant::Plant;
 use crate::real::Watched;
-use crate::variables::numbers;
+use crate::rules::{check_ranges, initial_state};
 
 const STARTED: &str = "model started";
 
 /// The key and the slot of every variable that a saved state holds.
-fn saved_slots<P: Plant<Watched>>() -> Vec<(u32, usize)> {
-    let entries = Values::<P>::catalog().into_iter();
+fn saved_slots<P: Plant<Watched>>() -> Result<Vec<(u32, usize)>> {
+    let entries = Values::<P>::catalog()?.into_iter();
     let saved = entries.filter(|entry| entry.is_settable() || entry.section == Section::State);
-    saved.flat_map(|entry| entry.element_references().into_iter().zip(entry.slots())).collect()
+    Ok(saved.flat_map(|entry| entry.element_references().into_iter().zip(entry.slots())).collect())
 }
 
-pub fn save<P: Plant<Watched>>(values: &Values<P>, run: &Run) -> Records {
+pub fn save<P: Plant<Watched>>(values: &Values<P>, run: &Run) -> Result<Records> {
     let (knowns, stored) = (values.knowns(0.0), Values::<P>::stored_states(values.started));
     let is_stored = |slot: usize| slot.checked_sub(Values::<P>::STATE).is_none_or(|it| stored[it]);
-    let slots = saved_slots::<P>().into_iter().filter(|&(_, slot)| is_stored(slot));
+    let slots = saved_slots::<P>()?.into_iter().filter(|&(_, slot)| is_stored(slot));
     let mut records = vec![(reference_of(STARTED), f64::from(values.started))];
     run.save(&mut |name, value| records.push((reference_of(name), value)));
     records.extend(slots.map(|(key, slot)| (key, knowns[slot])));
-    records
+    Ok(records)
 }
 
 /// Fills in a plant that has its start values.
@@ -44,7 +44,7 @@ pub fn load<P: Plant<Watched>>(
     values.started = records.remove(&reference_of(STARTED)) == Some(1.0);
     run.load(time, &mut |name| records.remove(&reference_of(name)))?;
 
-    let saved = saved_slots::<P>().into_iter();
+    let saved = saved_slots::<P>()?.into_iter();
     let found = saved.filter_map(|(key, slot)| Some((slot, records.remove(&key)?)));
     let (settings, states): (Vec<_>, Vec<_>) = found.partition(|it| it.0 < Values::<P>::STATE);
     ensure!(records.is_empty(), "the state holds variables that this version of the FMU lacks");
@@ -52,7 +52,7 @@ pub fn load<P: Plant<Watched>>(
         list.iter().for_each(|&(slot, value)| _ = values.write(slot, value));
     };
     write(values, &settings);
-    check_ranges(P::FIELDS, &numbers(&values.plant))?;
+    check_ranges(&values.plant)?;
     values.plant.calculate();
     values.state = initial_state(&values.plant, &values.state);
     write(values, &states);

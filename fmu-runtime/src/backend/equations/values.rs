@@ -1,10 +1,12 @@
 //! A plant's variables, addressed by slot.
 
 use crate::catalog::{self, Entry, Section};
-use crate::driver::{has_settable_start, initial_state};
+use crate::error::Result;
 use crate::numerics::widely;
+use crate::parts::driven_settings;
 use crate::plant::Plant;
 use crate::real::{Real, Watch, Watched};
+use crate::rules::{has_settable_start, initial_state};
 use crate::variables::{Variables, numbers, write_numbers};
 
 #[derive(Clone, Copy)]
@@ -27,8 +29,9 @@ impl<P: Plant<Watched>> Values<P> {
         Self { plant, state: P::State::default(), started: false }
     }
 
-    pub fn catalog() -> Vec<Entry> {
-        catalog::of_plant(P::FIELDS, P::State::FIELDS, P::Outputs::FIELDS)
+    pub fn catalog() -> Result<Vec<Entry>> {
+        let driven = driven_settings::<Watched, P>()?;
+        Ok(catalog::of_plant(P::FIELDS, P::State::FIELDS, P::Outputs::FIELDS, &driven))
     }
 
     /// For each value of the state, whether it is stored rather than calculated from parameters.
@@ -67,7 +70,9 @@ impl<P: Plant<Watched>> Values<P> {
         if !self.started {
             self.state = initial_state(&self.plant, &self.state);
         }
-        write_numbers(&self.plant, &mut slots[1..]);
+        let mut wired = self.plant;
+        wired.wire(&self.state, time.into());
+        write_numbers(&wired, &mut slots[1..]);
         if Section::Rates.is_in(sections) {
             write_numbers(&self.plant.rates(&self.state, time.into()), &mut slots[Self::RATES..]);
         }

@@ -144,7 +144,6 @@ guarded! {
 
     #[Anytime]
     fn fmi3Reset(instance) {
-        instance.reset();
-        Ok(())
+        instance.reset()
     }
 }

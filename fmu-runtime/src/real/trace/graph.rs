@@ -68,6 +68,7 @@ impl Graph {
                 Node::Choice { comparison, yes, no } => pending.extend([comparison, yes, no]),
             }
         }
+        knowns.sort_unstable();
         knowns
     }
 }

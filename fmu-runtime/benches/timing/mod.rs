@@ -1,0 +1,30 @@
+//! What the benchmarks share.
+
+use std::error::Error;
+use std::time::{Duration, Instant};
+
+use fmu_runtime::{Plant, Simulation, Variables};
+
+pub type Outcome<T = ()> = Result<T, Box<dyn Error>>;
+
+/// The problem, the tolerance and the stop time.
+pub fn arguments() -> Outcome<(String, f64, f64)> {
+    let arguments: Vec<_> = std::env::args().skip(1).collect();
+    let [problem, tolerance, stop] = &arguments[..] else { return Err("run bench/run".into()) };
+    Ok((problem.clone(), tolerance.parse()?, stop.parse()?))
+}
+
+/// Prints the best time for one step to the stop time, and the state there.
+pub fn time<P: Plant<f64>>(start: Simulation<P>, tolerance: f64, stop: f64) -> Outcome {
+    let (start, began) = (start.with_tolerance(tolerance)?, Instant::now());
+    let (mut best, mut end) = (Duration::MAX, Vec::new());
+    while began.elapsed().as_millis() < 20 {
+        let (mut simulation, now) = (start.clone(), Instant::now());
+        simulation.step(stop)?;
+        best = best.min(now.elapsed());
+        end = simulation.state().to_vec();
+    }
+    let end: Vec<_> = end.iter().map(f64::to_string).collect();
+    println!("{} {}", best.as_nanos(), end.join(" "));
+    Ok(())
+}

@@ -1,0 +1,102 @@
+//! Gaussian noise that follows from a seed, a block's name and the time alone. So it is the same at
+//! any communication step, on any platform and after any rollback.
+
+use std::f64::consts::TAU;
+
+use fmu_runtime_derive::Variables;
+
+use crate::field::scrambled;
+use crate::plant::Plant;
+use crate::real::Real;
+use crate::when::When;
+
+/// White noise: a new, independent value each period, held in between.
+#[derive(Debug, Variables)]
+#[non_exhaustive]
+pub struct Noise<T = f64> {
+    /// Standard deviation.
+    #[tunable(start = 1.0, min = 0.0)]
+    pub deviation: T,
+    /// Time between new values.
+    #[parameter(unit = "s", start = 0.01, above = 0.0)]
+    pub period: T,
+    /// Picks the sequence.
+    #[parameter(start = 1.0, whole, min = 0.0, max = 9e15)]
+    pub seed: T,
+    /// Present value.
+    #[local(discrete)]
+    pub output: T,
+    /// Keeps blocks with one seed independent.
+    #[internal]
+    place: T,
+}
+
+impl<T: Real> Plant<T> for Noise<T> {
+    type State = ();
+    type Outputs = ();
+
+    fn rates(&self, _: &(), _: T) {}
+
+    fn take_place(&mut self, place: u32) {
+        self.place = f64::from(place).into();
+    }
+
+    #[inline]
+    fn events(&mut self, _: &mut (), when: &mut When<T>) {
+        if when.starts() | when.every(self.period) {
+            self.output =
+                self.deviation * gaussian(self.seed, self.place, when.time() / self.period);
+        }
+    }
+}
+
+/// The sum of white noise, as a sensor's bias drifts. It moves once a period.
+#[derive(Debug, Variables)]
+#[non_exhaustive]
+pub struct RandomWalk<T = f64> {
+    /// Standard deviation after one second; it grows with the root of the time.
+    #[tunable(start = 1.0, min = 0.0)]
+    pub deviation: T,
+    /// Time between moves.
+    #[parameter(unit = "s", start = 0.01, above = 0.0)]
+    pub period: T,
+    /// Picks the sequence.
+    #[parameter(start = 1.0, whole, min = 0.0, max = 9e15)]
+    pub seed: T,
+    /// Present value.
+    #[local(discrete)]
+    pub output: T,
+    /// Keeps blocks with one seed independent.
+    #[internal]
+    place: T,
+}
+
+impl<T: Real> Plant<T> for RandomWalk<T> {
+    type State = ();
+    type Outputs = ();
+
+    fn rates(&self, _: &(), _: T) {}
+
+    fn take_place(&mut self, place: u32) {
+        self.place = f64::from(place).into();
+    }
+
+    #[inline]
+    fn events(&mut self, _: &mut (), when: &mut When<T>) {
+        if when.every(self.period) & !when.starts() {
+            let draw = gaussian(self.seed, self.place, when.time() / self.period);
+            self.output += self.deviation * self.period.sqrt() * draw;
+        }
+    }
+}
+
+/// The standard normal value of the period that has begun, by the Box-Muller transform.
+fn gaussian<T: Real>(seed: T, place: T, periods: T) -> f64 {
+    // A tick may come a rounding error early.
+    let tick = Real::floor(periods.value() + 1e-3) as i64 as u64;
+    let keys = [seed.value() as u64, place.value() as u64, tick];
+    let first = keys.into_iter().fold(0, |hash, key| scrambled(hash ^ key));
+    let [size, turn] =
+        [first, scrambled(first)].map(|bits| ((bits >> 12) as f64 + 0.5) * f64::EPSILON);
+    (-2.0 * Real::ln(size)).sqrt() * Real::cos(TAU * turn)
+}

@@ -1,0 +1,173 @@
+//! Catches a plant that compiles but lies, by comparing what it declares with differences.
+
+use std::collections::BTreeMap;
+
+use model_description::{Causality, VariableType};
+
+use crate::backend::{Backend, Host};
+use crate::catalog::{Entry, Section};
+use crate::error::Result;
+use crate::export::Export;
+use crate::field::Role;
+use crate::instance::SavedState;
+use crate::log::Log;
+use crate::real::Obstacle;
+
+/// Of a long array, only so many elements are tried as knowns.
+const MOST_ELEMENTS: usize = 8;
+const MOST_SHOWN: usize = 10;
+
+/// The warnings for a plant, given serialized states along its sample run.
+pub fn review(export: &Export, states: &[&[u8]]) -> Result<Vec<String>> {
+    let fresh = export.built_in()?;
+    let mut warnings: Vec<_> = fresh.skipped_hooks().into_iter().map(|it| it.text).collect();
+    let Some(dependencies) = fresh.dependencies(false) else { return Ok(warnings) };
+    let obstacle = dependencies.clone().and(fresh.dependencies(true).unwrap_or(Ok(vec![]))).err();
+    warnings.extend(obstacle.map(|obstacle| {
+        let cause = match obstacle {
+            Obstacle::PlainValue => "the equations call `.value()`; use a `Table` or `Real::apply`",
+            Obstacle::TooManyBranches => {
+                "the equations branch too much; use `select` for some `if`s"
+            }
+            Obstacle::Panics => "the equations panic",
+        };
+        format!("everything is declared to depend on everything, because {cause}")
+    }));
+
+    let (catalog, mut lies) = (fresh.catalog()?, BTreeMap::new());
+    if let Ok(dependencies) = &dependencies {
+        warnings.extend(never_set(&*fresh, &catalog, dependencies)?);
+    }
+    for bytes in states {
+        let SavedState { time, records, .. } = SavedState::from_bytes(bytes, export.model_name())?;
+        let (mut backend, mut host) = (export.built_in()?, Host::new(Log::new(|_, _| (), false)));
+        backend.load(&records, time)?;
+        host.time = time;
+        let point = Point {
+            backend: &*backend,
+            host,
+            catalog: &catalog,
+            dependencies: dependencies.as_deref().ok(),
+        };
+        point.find_lies(&mut lies)?;
+    }
+    let hidden = lies.len().saturating_sub(MOST_SHOWN);
+    warnings.extend(lies.into_values().take(MOST_SHOWN));
+    warnings.extend(
+        (hidden > 0).then(|| format!("{hidden} more derivatives or dependencies are wrong")),
+    );
+    Ok(warnings)
+}
+
+/// A warning for each computed variable that is the constant 0, as after a forgotten function.
+fn never_set(
+    backend: &dyn Backend,
+    catalog: &[Entry],
+    dependencies: &[Vec<usize>],
+) -> Result<Vec<String>> {
+    let host = Host::new(Log::new(|_, _| (), false));
+    let values = backend.differentiate(&host, &[], &vec![0.0; dependencies.len()])?;
+    let warning = |entry: &Entry| {
+        let function = match (entry.field?.role, entry.section) {
+            (Role::Calculated, _) => "calculate",
+            (Role::Output | Role::Local, Section::Outputs) => "outputs",
+            _ => return None,
+        };
+        // What `calculate` leaves alone seems to follow from itself.
+        let is_unset =
+            |slot: usize| values[slot].re == 0.0 && dependencies[slot].iter().all(|&it| it == slot);
+        let name = &entry.variable.name;
+        entry
+            .slots()
+            .all(is_unset)
+            .then(|| format!("`{name}` is always 0; does `{function}` set it?"))
+    };
+    Ok(catalog.iter().filter_map(warning).collect())
+}
+
+struct Point<'a> {
+    backend: &'a dyn Backend,
+    host: Host,
+    catalog: &'a [Entry],
+    dependencies: Option<&'a [Vec<usize>]>,
+}
+
+/// One message for each pair of variables, under their first slots.
+type Lies = BTreeMap<[usize; 2], String>;
+
+impl Point<'_> {
+    fn find_lies(&self, lies: &mut Lies) -> Result {
+        for known in self.catalog.iter().filter(|entry| is_known(entry)) {
+            let stride = known.slots().len().div_ceil(MOST_ELEMENTS);
+            known.slots().step_by(stride).try_for_each(|slot| self.try_known(known, slot, lies))?;
+        }
+        Ok(())
+    }
+
+    fn try_known(&self, known: &Entry, slot: usize, lies: &mut Lies) -> Result {
+        let count = self.catalog.last().map_or(0, |last| last.slots().end);
+        let along = |size: f64| {
+            (0..count).map(|it| if it == slot { size } else { 0.0 }).collect::<Vec<_>>()
+        };
+        let centre = self.backend.differentiate(&self.host, &[], &along(1.0))?;
+        let (value, is_parameter) =
+            (centre[slot].re, known.variable.causality == Causality::Parameter);
+        let size = if is_parameter && value != 0.0 { value.abs() } else { value.abs().max(1e-2) };
+        let nudges = [1e-6, -1e-6, 4e-6, -4e-6].map(|share| share * size);
+        if !nudges.iter().all(|nudge| known.range.admits(value + nudge)) {
+            return Ok(());
+        }
+        let moved =
+            |&nudge: &f64| self.backend.differentiate(&self.host, &along(nudge), &along(0.0));
+        let around = nudges.iter().map(moved).collect::<Result<Vec<_>>>()?;
+
+        for unknown in self.catalog.iter().filter(|entry| is_unknown(entry)) {
+            for row in unknown.slots() {
+                let (declared, level) = (centre[row].eps, centre[row].re.abs());
+                let slopes =
+                    [0, 1, 2, 3].map(|at| (around[at][row].re - centre[row].re) / nudges[at]);
+                let measured = 0.5 * (slopes[0] + slopes[1]);
+                // Differences that disagree among themselves show a kink, and prove nothing.
+                if !slopes.iter().all(|slope| (slope - measured).abs() <= 1e-4 * measured.abs()) {
+                    continue;
+                }
+                let noise =
+                    if declared == 0.0 { 1e-6 * level + 1e-12 } else { 1e-5 * level.max(1.0) }
+                        / size;
+                let omits = |all: &[Vec<usize>]| measured != 0.0 && !all[row].contains(&slot);
+                let is_wrong = (declared - measured).abs() > 1e-3 * measured.abs() + noise;
+                if is_wrong || self.dependencies.is_some_and(omits) {
+                    lies.entry([unknown.slot, known.slot]).or_insert_with(|| {
+                        let (unknown, known, time) =
+                            (unknown.name_of(row), known.name_of(slot), self.host.time);
+                        match is_wrong {
+                            true => format!(
+                                "at t = {time}, the derivative of `{unknown}` by `{known}` is \
+                                 {declared:.4e}, but differences give {measured:.4e}; look for \
+                                 `.value()`, or a wrong slope in `apply`"
+                            ),
+                            false => format!(
+                                "`{unknown}` changes with `{known}`, but is not declared to; give \
+                                 each function in `apply` a name of its own"
+                            ),
+                        }
+                    });
+                }
+            }
+        }
+        Ok(())
+    }
+}
+
+fn is_number(entry: &Entry) -> bool {
+    entry.variable.variable_type == VariableType::Float64 && !entry.is_discrete()
+}
+
+fn is_known(entry: &Entry) -> bool {
+    let is_given = entry.is_settable() || entry.section == Section::State || entry.slot == 0;
+    is_number(entry) && is_given && !entry.range.whole
+}
+
+fn is_unknown(entry: &Entry) -> bool {
+    is_number(entry) && !is_known(entry) && !entry.is_settable() && !entry.internal
+}

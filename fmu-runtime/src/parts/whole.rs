@@ -1,0 +1,111 @@
+//! A plant and all its parts, as one plant.
+
+use super::assembly::{AnyPart, Component};
+use super::joined::variables_of_plant;
+use super::part::{Held, Part};
+use crate::ensure;
+use crate::error::Result;
+use crate::numerics::WorkLimit;
+use crate::plant::{Experiment, Plant};
+use crate::real::Real;
+use crate::rules::has_own_step;
+use crate::variables::Variables;
+use crate::when::When;
+
+/// Its state and its outputs are the plant's own, followed by those of the parts.
+pub struct Whole<P> {
+    plant: P,
+}
+
+type State<P> = <Part<P> as Held>::State;
+
+impl<P: Component> Whole<P> {
+    #[inline(always)]
+    fn at(&self, state: &State<P>, time: P::Number) -> Part<P> {
+        let mut root = Part::from(self.plant);
+        root.load(state, time);
+        root
+    }
+
+    #[inline(always)]
+    fn wired_at(&self, state: &State<P>, time: P::Number) -> Part<P> {
+        let mut root = self.at(state, time);
+        root.wire_all();
+        root
+    }
+}
+
+impl<T: Real, P: Component<Number = T>> Plant<T> for Whole<P> {
+    type State = State<P>;
+    type Outputs = <Part<P> as Held>::Outputs;
+
+    const EXPERIMENT: Experiment = P::EXPERIMENT;
+    const LONGEST_STEP: f64 = P::LONGEST_STEP;
+    const LONGEST_INNER_STEP: f64 = <Part<P> as Held>::LONGEST_INNER_STEP;
+    const WORK_LIMIT: WorkLimit = P::WORK_LIMIT;
+
+    #[inline(always)]
+    fn rates(&self, state: &Self::State, time: T) -> Self::State {
+        self.wired_at(state, time).all_rates()
+    }
+
+    #[inline(always)]
+    fn outputs(&self, state: &Self::State, time: T) -> Self::Outputs {
+        self.wired_at(state, time).all_outputs()
+    }
+
+    fn wire(&mut self, state: &Self::State, time: T) {
+        self.plant = self.wired_at(state, time).plant;
+    }
+
+    #[inline(always)]
+    fn events(&mut self, state: &mut Self::State, when: &mut When<T>) {
+        let mut root = self.at(state, when.time());
+        root.run_events(when);
+        // That one part has no events says nothing of the others.
+        when.is_ignored = false;
+        (self.plant, *state) = (root.plant, root.all_states());
+    }
+
+    fn calculate(&mut self) {
+        let mut root = Part::from(self.plant);
+        root.calculate_all(0);
+        self.plant = root.plant;
+    }
+
+    fn check(&self) -> Result {
+        Part::from(self.plant).check_parts()?;
+        self.plant.check()?;
+        ensure!(!has_own_step(&self.plant), "a plant with parts can't have its own `step`");
+        Ok(())
+    }
+
+    fn initial_state_given(&self, given: &Self::State) -> Self::State {
+        let mut root = self.at(given, T::zero());
+        root.start_all();
+        root.all_states()
+    }
+
+    #[inline(always)]
+    fn before_step(&self, state: &mut Self::State) {
+        let mut root = self.at(state, T::zero());
+        root.run_before_step();
+        *state = root.all_states();
+    }
+
+    #[inline(always)]
+    fn after_step(&self, state: &mut Self::State) {
+        let mut root = self.at(state, T::zero());
+        root.run_after_step();
+        *state = root.all_states();
+    }
+}
+
+variables_of_plant!(Whole);
+
+impl<P> From<P> for Whole<P> {
+    #[inline(always)]
+    fn from(plant: P) -> Self {
+        Self { plant }
+    }
+}

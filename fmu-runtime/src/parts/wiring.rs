@@ -1,0 +1,64 @@
+//! Finds which inputs and parameters of its parts a plant sets, by trying it out.
+
+use crate::error::{Error, Result};
+use crate::field::{Role, any_part, name_at, walk};
+use crate::plant::Plant;
+use crate::real::Real;
+use crate::rules::initial_state;
+
+/// The index of the first value of each such variable. An importer can't set those.
+pub fn driven_settings<T: Real, P: Plant<T>>() -> Result<Vec<usize>> {
+    if !any_part(P::FIELDS) && !cfg!(feature = "describe") {
+        return Ok(Vec::new());
+    }
+    let mut plant = P::default();
+    plant.calculate();
+    let (state, time) = (initial_state(&plant, &P::State::default()), T::zero());
+    let mut wired = plant;
+    wired.wire(&state, time);
+
+    let mut fields = Vec::new();
+    walk(P::FIELDS, |path, first| fields.push((path.field, path.role(), path.is_in_part(), first)));
+    let mut driven = Vec::new();
+    for (field, role, is_in_part, first) in fields {
+        let (indices, name) = (first..first + field.len, || name_at(P::FIELDS, first));
+        let differs = |one: &P, other: &P, index| {
+            one.value_at(index).value().to_bits() != other.value_at(index).value().to_bits()
+        };
+        let is_part_input = is_in_part && role == Role::Input;
+        if !is_part_input && indices.clone().any(|index| differs(&plant, &wired, index)) {
+            return Err(Error::new(format_args!(
+                "`wire` sets `{}`, but may only set the inputs of parts",
+                name()
+            )));
+        }
+        if !is_in_part || !matches!(role, Role::Input | Role::Parameter | Role::Tunable) {
+            continue;
+        }
+        // A value that is set comes back from a nudge.
+        let mut nudged = if is_part_input { wired } else { plant };
+        for index in indices.clone() {
+            let value = nudged.value_at(index);
+            nudged.set(
+                index,
+                if field.boolean { T::one() - value } else { value * 1.000_001 + 1e-30 },
+            );
+        }
+        let mut after = nudged;
+        if is_part_input {
+            after.wire(&state, time)
+        } else {
+            after.calculate()
+        }
+        let count = indices.filter(|&index| differs(&nudged, &after, index)).count();
+        if count == field.len {
+            driven.push(first);
+        } else if count > 0 {
+            return Err(Error::new(format_args!(
+                "the holder sets only some of the array with `{}`; set all or none",
+                name()
+            )));
+        }
+    }
+    Ok(driven)
+}
