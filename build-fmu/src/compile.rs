@@ -1,24 +1,29 @@
 //! Runs cargo, with the settings that make a library fast, small and reproducible.
 
 use std::env;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 
 use anyhow::{Context, Result, ensure};
 use cargo_metadata::Message;
+use model_description::ModelDescription;
 
-use crate::plant::Plant;
+use crate::library::Library;
+use crate::plant::{Layout, Plant};
 use crate::target::{System, Target};
 
-const RELEASE_PROFILE: [(&str, &str); 6] = [
+const RELEASE_PROFILE: [(&str, &str); 5] = [
     ("OPT_LEVEL", "3"),
-    ("LTO", "fat"),
     ("CODEGEN_UNITS", "1"),
     ("STRIP", "symbols"),
     ("DEBUG", "false"),
     // With `abort`, a panic in a plant would take its host down.
     ("PANIC", "unwind"),
 ];
+
+/// From this many states on, the solver works in wide registers, which is a quarter faster with
+/// link-time optimisation. A smaller plant gains little by it, and builds in a third of the time.
+const FEWEST_STATES_FOR_LTO: u64 = 8;
 
 /// Their code runs once or never.
 const SMALL_CRATES: [&str; 2] = ["model-description", "quick-xml"];
@@ -43,16 +48,24 @@ pub fn libraries(plant: &Plant, targets: &[Target]) -> Result<Libraries> {
     command.arg("--features=fmu-runtime/describe");
     command.env("CARGO_PROFILE_DEV_PANIC", "unwind").env("CARGO_PROFILE_DEV_DEBUG", "false");
     let describing = run(command, plant, &host[0])?;
+    let lto = if count_states(plant, &describing)? < FEWEST_STATES_FOR_LTO { "off" } else { "fat" };
 
     let ship = |target: &Target| {
         let (platform, extension) = (target.platform.clone(), target.library_extension());
-        Ok(Shipped { platform, extension, path: optimised_library(plant, target)? })
+        Ok(Shipped { platform, extension, path: optimised_library(plant, target, lto)? })
     };
     let targets = if targets.is_empty() { &host } else { targets };
     let shipped = targets.iter().map(ship).collect::<Result<Vec<_>>>()?;
     let native = shipped.iter().find(|library| library.platform == host[0].platform);
     let runnable = native.map_or(&describing, |library| &library.path).clone();
     Ok(Libraries { describing, runnable, shipped })
+}
+
+fn count_states(plant: &Plant, describing: &Path) -> Result<u64> {
+    let xml = Library::load(describing)?.describe(&plant.package.name, Layout::Arrays)?;
+    let variables = ModelDescription::from_xml(&xml)?.model_variables;
+    let rates = variables.iter().filter(|variable| variable.derivative.is_some());
+    Ok(rates.map(|rate| rate.dimensions.iter().filter_map(|it| it.start).product::<u64>()).sum())
 }
 
 fn cargo_rustc(plant: &Plant, target: &Target) -> Command {
@@ -73,11 +86,11 @@ fn cargo_rustc(plant: &Plant, target: &Target) -> Command {
     command
 }
 
-fn optimised_library(plant: &Plant, target: &Target) -> Result<PathBuf> {
+fn optimised_library(plant: &Plant, target: &Target, lto: &str) -> Result<PathBuf> {
     let mut command = cargo_rustc(plant, target);
     command.arg("--release");
     command.args(target.argument().map(|triple| format!("--target={triple}")));
-    for (setting, value) in RELEASE_PROFILE {
+    for (setting, value) in RELEASE_PROFILE.into_iter().chain([("LTO", lto)]) {
         command.env(format!("CARGO_PROFILE_RELEASE_{setting}"), value);
     }
     for name in SMALL_CRATES {

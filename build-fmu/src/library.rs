@@ -22,6 +22,18 @@ macro_rules! call {
     };
 }
 
+type Receive = unsafe extern "C" fn(*mut Vec<u8>, *const u8, usize);
+
+unsafe extern "C" fn receive(text: *mut Vec<u8>, bytes: *const u8, count: usize) {
+    unsafe { (*text).extend(std::slice::from_raw_parts(bytes, count)) };
+}
+
+fn answer(status: c_int, text: Vec<u8>) -> Result<String> {
+    let text = String::from_utf8(text)?;
+    ensure!(status == 0, "{text}");
+    Ok(text)
+}
+
 pub struct Library(libloading::Library);
 
 const WARNING: c_int = 1;
@@ -34,9 +46,6 @@ impl Library {
 
     /// The text of modelDescription.xml.
     pub fn describe(&self, package: &str, layout: Layout) -> Result<String> {
-        unsafe extern "C" fn receive(text: *mut Vec<u8>, bytes: *const u8, count: usize) {
-            unsafe { (*text).extend(std::slice::from_raw_parts(bytes, count)) };
-        }
         let linked = unsafe { self.0.get::<Handle>("fmuRuntimeDescribe") };
         linked.ok().context("it has no fmu_runtime::export! line")?;
         let (package, mut text) = (CString::new(package)?, Vec::new());
@@ -44,11 +53,26 @@ impl Library {
             package.as_ptr() => Text,
             layout == Layout::Arrays => bool,
             &mut text => *mut Vec<u8>,
-            receive => unsafe extern "C" fn(*mut Vec<u8>, *const u8, usize)
+            receive => Receive
         ) -> c_int);
-        let text = String::from_utf8(text)?;
-        ensure!(status == 0, "{text}");
-        Ok(text)
+        answer(status, text)
+    }
+
+    /// A line for each warning about the plant, given serialized states along a run.
+    pub fn review(&self, package: &str, states: &[Vec<u8>]) -> Result<String> {
+        // A plant may depend on a runtime from before there were reviews.
+        if unsafe { self.0.get::<Handle>("fmuRuntimeReview") }.is_err() {
+            return Ok(String::new());
+        }
+        let (starts, sizes): (Vec<_>, Vec<_>) =
+            states.iter().map(|it| (it.as_ptr(), it.len())).unzip();
+        let (package, mut text) = (CString::new(package)?, Vec::new());
+        let status = call!(self, "fmuRuntimeReview"(
+            package.as_ptr() => Text,
+            starts.as_ptr() => *const *const u8, sizes.as_ptr() => *const usize, states.len() => usize,
+            &mut text => *mut Vec<u8>, receive => Receive
+        ) -> c_int);
+        answer(status, text)
     }
 
     pub fn instantiate(&self, token: &str) -> Result<Instance<'_>> {
@@ -104,6 +128,21 @@ impl Instance<'_> {
             &mut reached => &mut f64
         ) -> c_int))?;
         Ok(terminate)
+    }
+
+    pub fn serialized_state(&mut self) -> Result<Vec<u8>> {
+        let (mut state, mut size) = (null_mut(), 0);
+        self.check(call!(self.library, "fmi3GetFMUState"(
+            self.handle => Handle, &mut state => &mut Handle
+        ) -> c_int))?;
+        self.check(call!(self.library, "fmi3SerializedFMUStateSize"(
+            self.handle => Handle, state => Handle, &mut size => &mut usize
+        ) -> c_int))?;
+        let mut bytes = vec![0; size];
+        self.check(call!(self.library, "fmi3SerializeFMUState"(
+            self.handle => Handle, state => Handle, bytes.as_mut_ptr() => *mut u8, size => usize
+        ) -> c_int))?;
+        Ok(bytes)
     }
 
     pub fn get(&mut self, variable: &Variable) -> Result<f64> {

@@ -70,9 +70,8 @@ fn build(arguments: &Arguments) -> Result<()> {
         let context = || format!("can't build {}", plant.package.name);
         let libraries = compile::libraries(&plant, &targets).with_context(context)?;
         let asked = !arguments.layout.is_empty();
-        for &layout in if asked { &arguments.layout } else { &plant.settings.layouts } {
-            fmus.push(contents::assemble(&plant, &libraries, layout).with_context(context)?);
-        }
+        let layouts = if asked { &arguments.layout } else { &plant.settings.layouts };
+        fmus.extend(contents::assemble(&plant, &libraries, layouts).with_context(context)?);
     }
     // Only now, so that a failure leaves no mix of old and new FMUs.
     let folder = arguments.out_dir.clone().unwrap_or_else(|| workspace.root().join("dist"));

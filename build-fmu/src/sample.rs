@@ -8,6 +8,10 @@ use crate::library::{Instance, Library};
 use crate::plant::{InputChange, Settings};
 
 const MOST_STEPS: f64 = 100_000.0;
+/// Of a longer array, only so many evenly spaced elements are recorded.
+const MOST_ELEMENTS: usize = 16;
+/// How many states are kept for the review of derivatives, besides the first.
+const REVIEWED_STATES: u32 = 5;
 
 /// Scalar variables over time. Each row starts with its time.
 pub struct Table<'a> {
@@ -15,9 +19,28 @@ pub struct Table<'a> {
     pub rows: Vec<Vec<f64>>,
 }
 
+impl Table<'_> {
+    pub fn without(&self, arrays: &[String]) -> Self {
+        let kept: Vec<_> = (0..self.columns.len())
+            .filter(|&it| !arrays.contains(&whole_name(self.columns[it])))
+            .collect();
+        let row = |row: &Vec<f64>| {
+            [row[0]].into_iter().chain(kept.iter().map(|it| row[it + 1])).collect()
+        };
+        Self {
+            columns: kept.iter().map(|&it| self.columns[it]).collect(),
+            rows: self.rows.iter().map(row).collect(),
+        }
+    }
+}
+
 pub struct Sample<'a> {
     pub input: Table<'a>,
     pub result: Table<'a>,
+    /// The arrays of which the result has only some elements.
+    pub thinned: Vec<String>,
+    /// Serialized states along the run, if the model has those.
+    pub states: Vec<Vec<u8>>,
 }
 
 /// The name that a scalar has in the array layout.
@@ -45,6 +68,9 @@ pub fn run<'a>(
         let named = settings.plot.iter().map(|name| elements(scalars, name));
         result.columns = named.collect::<Result<Vec<_>>>()?.concat();
     }
+    let thinned = thin_out(&mut result.columns);
+    let can_serialize = scalars.co_simulation.as_ref().is_some_and(|it| it.can_serialize_fmu_state);
+    let mut states = Vec::new();
 
     let mut instance = library.instantiate(&scalars.instantiation_token)?;
     let row = |instance: &mut Instance, table: &mut Table, time| -> Result<()> {
@@ -69,6 +95,9 @@ pub fn run<'a>(
     row(&mut instance, &mut input, 0.0)?;
     row(&mut instance, &mut result, 0.0)?;
     for index in 1..=steps as u32 {
+        if can_serialize && (index - 1) % (steps as u32).div_ceil(REVIEWED_STATES + 1) == 0 {
+            states.push(instance.serialized_state()?);
+        }
         let time = time_at(index);
         let terminate = instance.step(time_at(index - 1), time)?;
         row(&mut instance, &mut result, time)?;
@@ -82,7 +111,17 @@ pub fn run<'a>(
             row(&mut instance, &mut input, time)?;
         }
     }
-    Ok(Sample { input, result })
+    Ok(Sample { input, result, thinned, states })
+}
+
+/// Keeps the run of a large plant from dwarfing its FMU. Returns the arrays that lost elements.
+fn thin_out(columns: &mut Vec<&Variable>) -> Vec<String> {
+    let (all, mut thinned) = (std::mem::take(columns), Vec::new());
+    for array in all.chunk_by(|left, right| whole_name(left) == whole_name(right)) {
+        columns.extend(array.iter().step_by(array.len().div_ceil(MOST_ELEMENTS)));
+        thinned.extend((array.len() > MOST_ELEMENTS).then(|| whole_name(array[0])));
+    }
+    thinned
 }
 
 fn elements<'a>(scalars: &'a ModelDescription, name: &str) -> Result<Vec<&'a Variable>> {

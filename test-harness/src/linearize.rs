@@ -1,15 +1,18 @@
 //! Linear models from an FMU's partial derivatives.
 
 use anyhow::{Context, Result, ensure};
-use model_description::{Causality, ModelDescription, Variability, Variable};
+use model_description::{Causality, Initial, ModelDescription, Variability, Variable};
 use nalgebra::DMatrix;
 use serde::Serialize;
 
-use crate::{Fmu, Selection, Simulation};
+use crate::{Fmu, Instance, Selection, Simulation};
+
+/// How many default steps a state gets to show that it moves outside its equations.
+const PROBING_STEPS: u32 = 20;
 
 /// `x' = A x + B u` and `y = C x + D u`, for small changes around an operating point. Matrices
 /// are lists of rows, so its JSON goes into `numpy.array` as it is.
-#[derive(Clone, Debug, Serialize)]
+#[derive(Clone, Debug, Default, Serialize)]
 #[allow(missing_docs, reason = "the equations above name the matrices")]
 pub struct LinearModel {
     /// When the operating point was reached.
@@ -38,6 +41,9 @@ pub struct LinearModel {
     pub ad: Option<Vec<Vec<f64>>>,
     #[serde(rename = "Bd", skip_serializing_if = "Option::is_none")]
     pub bd: Option<Vec<Vec<f64>>>,
+    /// Variables that change at events or in the FMU's own scheme, which the matrices hold fixed.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub left_out: Vec<String>,
 }
 
 /// The declared states and their derivatives.
@@ -82,6 +88,8 @@ pub fn linearize(fmu: &Fmu, simulation: &Simulation, dt: Option<f64>) -> Result<
     let stored = y.batches.iter().flat_map(|batch| &batch.references);
     let outputs: Vec<_> =
         stored.filter_map(|&reference| description.variable_at(reference)).collect();
+    let mut speeds = instance.select_variables(rates.iter().copied());
+    instance.read(&mut speeds)?;
     let knowns = [states, inputs].concat();
     let dynamics = instance.jacobian(&rates, &knowns)?;
     let picked: Vec<_> = y.places().into_iter().map(|(_, place)| place).collect();
@@ -97,7 +105,7 @@ pub fn linearize(fmu: &Fmu, simulation: &Simulation, dt: Option<f64>) -> Result<
     let (n, all) = dynamics.shape();
     let flow = dt.map(|dt| flow(&dynamics, dt)).transpose()?;
     let point = |selection: &Selection| selection.numbers().collect();
-    Ok(LinearModel {
+    let model = LinearModel {
         time: instance.time(),
         states: x.element_names(),
         inputs: u.element_names(),
@@ -112,7 +120,56 @@ pub fn linearize(fmu: &Fmu, simulation: &Simulation, dt: Option<f64>) -> Result<
         dt,
         ad: flow.as_ref().map(|flow| rows(flow, 0..n)),
         bd: flow.as_ref().map(|flow| rows(flow, n..all)),
-    })
+        left_out: discrete_variables(description),
+    };
+    let is_still =
+        |(row, speed): (usize, f64)| speed == 0.0 && dynamics.row(row).iter().all(|&it| it == 0.0);
+    let stepped = stepped_states(instance, &mut x, speeds, &is_still);
+    Ok(LinearModel { left_out: [model.left_out, stepped].concat(), ..model })
+}
+
+/// The discrete variables that the FMU itself keeps from step to step.
+fn discrete_variables(description: &ModelDescription) -> Vec<String> {
+    let is_kept = |it: &&Variable| {
+        matches!(it.causality, Causality::Output | Causality::Local)
+            && it.variability() == Variability::Discrete
+            && (it.variable_type.is_float() || it.initial() == Some(Initial::Exact))
+    };
+    description.model_variables.iter().filter(is_kept).map(|it| it.name.clone()).collect()
+}
+
+/// The states that move in the next few steps, although their equations hold them still.
+fn stepped_states(
+    instance: &mut Instance,
+    states: &mut Selection,
+    mut speeds: Selection,
+    is_still: &dyn Fn((usize, f64)) -> bool,
+) -> Vec<String> {
+    let mut suspects: Vec<_> = speeds.numbers().enumerate().map(is_still).collect();
+    let (before, experiment): (Vec<_>, _) =
+        (states.numbers().collect(), instance.fmu().description().default_experiment);
+    let step = experiment.and_then(|it| it.step_size).unwrap_or(0.01);
+    for _ in 0..PROBING_STEPS {
+        // The model is whole by now, so an FMU that can't go on only ends the probing.
+        if !suspects.contains(&true)
+            || !matches!(instance.step(step), Ok(true))
+            || instance.read(states).and_then(|()| instance.read(&mut speeds)).is_err()
+        {
+            break;
+        }
+        suspects.iter_mut().zip(speeds.numbers()).for_each(|(still, speed)| *still &= speed == 0.0);
+    }
+    let moved = states
+        .numbers()
+        .zip(before)
+        .zip(suspects)
+        .map(|((now, before), still)| still && now != before);
+    states
+        .element_names()
+        .into_iter()
+        .zip(moved)
+        .filter_map(|(name, moved)| moved.then_some(name))
+        .collect()
 }
 
 /// The top rows of exp([[A, B], [0, 0]] · dt), given [A, B].

@@ -5,6 +5,7 @@ mod licence;
 mod page;
 mod plot;
 mod reference;
+mod resources;
 mod terminals;
 
 use std::fs;
@@ -18,7 +19,7 @@ use crate::archive::Files;
 use crate::compile::{Libraries, Shipped};
 use crate::library::Library;
 use crate::plant::{Layout, Plant};
-use crate::sample;
+use crate::sample::{self, Sample};
 
 /// The standard asks for a reverse domain name under `extra/`.
 const HEADER_FOLDER: &str = "extra/rs.fmu-runtime";
@@ -28,28 +29,49 @@ pub struct Fmu {
     pub files: Files,
 }
 
-pub fn assemble(plant: &Plant, libraries: &Libraries, layout: Layout) -> Result<Fmu> {
-    let library = Library::load(&libraries.describing)?;
-    let scalars_xml = library.describe(&plant.package.name, Layout::Scalars)?;
-    let arrays_xml = library.describe(&plant.package.name, Layout::Arrays)?;
-    let scalars = ModelDescription::from_xml(&scalars_xml)?;
-    let arrays = ModelDescription::from_xml(&arrays_xml)?;
-    let (xml, description, suffix) = match layout {
-        Layout::Scalars => (scalars_xml, &scalars, ""),
-        Layout::Arrays => (arrays_xml, &arrays, "-arrays"),
+/// An FMU for each layout. Warnings about the plant go to standard error.
+pub fn assemble(plant: &Plant, libraries: &Libraries, layouts: &[Layout]) -> Result<Vec<Fmu>> {
+    let (library, package) = (Library::load(&libraries.describing)?, &plant.package.name);
+    let describe = |layout| {
+        let xml = library.describe(package, layout)?;
+        anyhow::Ok(Described { description: ModelDescription::from_xml(&xml)?, xml, layout })
     };
-    let identifier = &description.co_simulation.as_ref().context("no interface")?.model_identifier;
-    let sample = sample::run(&Library::load(&libraries.runnable)?, &scalars, &plant.settings)
+    let (scalars, arrays) = (describe(Layout::Scalars)?, describe(Layout::Arrays)?);
+    let runnable = Library::load(&libraries.runnable)?;
+    let sample = sample::run(&runnable, &scalars.description, &plant.settings)
         .context("in the sample run")?;
+    for warning in library.review(package, &sample.states)?.lines() {
+        eprintln!("warning: in {package}, {warning}");
+    }
+    let in_layout = |&layout| {
+        let described = if layout == Layout::Scalars { &scalars } else { &arrays };
+        in_layout(plant, libraries, described, &arrays.description, &sample)
+    };
+    layouts.iter().map(in_layout).collect()
+}
 
+struct Described {
+    layout: Layout,
+    xml: String,
+    description: ModelDescription,
+}
+
+fn in_layout(
+    plant: &Plant,
+    libraries: &Libraries,
+    &Described { layout, ref xml, ref description }: &Described,
+    arrays: &ModelDescription,
+    sample: &Sample,
+) -> Result<Fmu> {
+    let identifier = &description.co_simulation.as_ref().context("no interface")?.model_identifier;
     let mut texts = vec![
-        ("modelDescription.xml".to_owned(), xml),
-        ("documentation/index.html".into(), page::html(plant, &arrays, layout, identifier)?),
+        ("modelDescription.xml".to_owned(), xml.clone()),
+        ("documentation/index.html".into(), page::html(plant, arrays, layout, identifier)?),
         ("documentation/sample.svg".into(), plot::svg(&sample.result)?),
         ("documentation/licenses/license.txt".into(), licence::text(plant)?),
-        (format!("{HEADER_FOLDER}/{identifier}.h"), header::c(identifier, &arrays, description)?),
+        (format!("{HEADER_FOLDER}/{identifier}.h"), header::c(identifier, arrays, description)?),
     ];
-    texts.extend(reference::files(identifier, &sample, layout)?);
+    texts.extend(reference::files(identifier, sample, layout)?);
     if !plant.settings.terminals.is_empty() {
         let xml = terminals::xml(&plant.settings.terminals, description)?;
         texts.push(("terminalsAndIcons/terminalsAndIcons.xml".into(), xml));
@@ -58,6 +80,8 @@ pub fn assemble(plant: &Plant, libraries: &Libraries, layout: Layout) -> Result<
     for Shipped { platform, extension, path } in &libraries.shipped {
         files.insert(format!("binaries/{platform}/{identifier}.{extension}"), fs::read(path)?);
     }
+    files.extend(resources::files(plant.folder())?);
+    let suffix = if layout == Layout::Arrays { "-arrays" } else { "" };
     Ok(Fmu { file_name: format!("{}{suffix}.fmu", description.model_name), files })
 }
 

@@ -18,9 +18,14 @@ const MANIFEST_ATTRIBUTES: [(&str, &str); 4] = [
 ];
 
 pub fn files(identifier: &str, sample: &Sample, layout: Layout) -> Result<Vec<(String, String)>> {
+    // An array's cell must have all its elements.
+    let result = match layout {
+        Layout::Scalars => sample.result.without(&[]),
+        Layout::Arrays => sample.result.without(&sample.thinned),
+    };
     let mut related = vec![
         (format!("{identifier}_in.csv"), "other", "Input of the default experiment", &sample.input),
-        (format!("{identifier}_out.csv"), "result", "Its result", &sample.result),
+        (format!("{identifier}_out.csv"), "result", "Its result", &result),
     ];
     related.retain(|(.., table)| !table.columns.is_empty());
     let manifest = super::xml_document(|writer| {

@@ -143,6 +143,9 @@ pub fn adjoint(trial: &Trial) -> Result<String> {
     let unknowns = [rates, floats(description, Causality::Output)].concat();
     let knowns = [states, floats(description, Causality::Input)].concat();
     let (mut run, _) = trial.halfway()?;
+    if run.instance.total_len(&knowns) > MOST_KNOWNS {
+        return adjoint_of_large(&mut run.instance, &unknowns, &knowns);
+    }
     let directional = run.instance.jacobian_by(false, &unknowns, &knowns)?;
     let adjoint = run.instance.jacobian_by(true, &unknowns, &knowns)?;
     for (directional, adjoint) in directional.iter().zip(&adjoint) {
@@ -153,6 +156,30 @@ pub fn adjoint(trial: &Trial) -> Result<String> {
         );
     }
     Ok(format!("both kinds give the same {} by {} matrix", adjoint.nrows(), adjoint.ncols()))
+}
+
+/// Compares `u · (J v)` with `(u J) · v` for uneven `u` and `v`, in which every entry counts.
+fn adjoint_of_large(
+    instance: &mut Instance,
+    unknowns: &[&Variable],
+    knowns: &[&Variable],
+) -> Result<String> {
+    let (rows, columns) = (instance.total_len(unknowns), instance.total_len(knowns));
+    let uneven =
+        |count| (0..count).map(|index| ((index * index + count) as f64).sin()).collect::<Vec<_>>();
+    let (u, v) = (uneven(rows), uneven(columns));
+    let terms = |left: &[f64], right: Vec<f64>| {
+        left.iter().zip(right).map(|(a, b)| a * b).collect::<Vec<_>>()
+    };
+    let directional = terms(&u, instance.product(false, unknowns, knowns, &v)?);
+    let adjoint = terms(&v, instance.product(true, unknowns, knowns, &u)?);
+    let size: f64 = directional.iter().map(|term| term.abs()).sum();
+    let [directional, adjoint]: [f64; 2] = [directional, adjoint].map(|terms| terms.iter().sum());
+    ensure!(
+        (directional - adjoint).abs() <= 1e-7 * size + 1e-9,
+        "a weighted sum of derivatives is {directional} directionally, but {adjoint} as an adjoint"
+    );
+    Ok(format!("both kinds give the same weighted sum of the {rows} by {columns} matrix"))
 }
 
 pub fn dependencies(trial: &Trial) -> Result<String> {

@@ -29,30 +29,46 @@ impl Instance<'_> {
         unknowns: &[&Variable],
         knowns: &[&Variable],
     ) -> Result<DMatrix<f64>> {
-        let [(unknowns, rows), (knowns, columns)] = [unknowns, knowns].map(|variables| {
-            let references: Vec<_> = variables.iter().map(|it| it.value_reference).collect();
-            (references, variables.iter().map(|it| self.len_of(it)).sum::<usize>())
-        });
+        let [rows, columns] = [unknowns, knowns].map(|variables| self.total_len(variables));
         let (seeds, results) = if adjoint { (rows, columns) } else { (columns, rows) };
         let mut matrix = DMatrix::zeros(results, seeds);
         for index in (0..seeds).filter(|_| results > 0) {
-            let (mut seed, mut result) = (vec![0.0; seeds], vec![0.0; results]);
-            seed[index] = 1.0;
-            macro_rules! product {
-                ($function:ident) => {
-                    call!(self, $function(
-                        unknowns.as_ptr(), unknowns.len(), knowns.as_ptr(), knowns.len(),
-                        seed.as_ptr(), seeds, result.as_mut_ptr(), results
-                    ); "unknowns={unknowns:?}, knowns={knowns:?}, seed={seed:?}, sensitivity={result:?}")
-                };
-            }
-            if adjoint {
-                product!(fmi3GetAdjointDerivative)
-            } else {
-                product!(fmi3GetDirectionalDerivative)
-            }?;
-            matrix.column_mut(index).copy_from_slice(&result);
+            let seed: Vec<_> = (0..seeds).map(|it| f64::from(it == index)).collect();
+            matrix
+                .column_mut(index)
+                .copy_from_slice(&self.product(adjoint, unknowns, knowns, &seed)?);
         }
         Ok(if adjoint { matrix.transpose() } else { matrix })
+    }
+
+    pub(crate) fn total_len(&self, variables: &[&Variable]) -> usize {
+        variables.iter().map(|it| self.len_of(it)).sum()
+    }
+
+    /// The Jacobian times a seed, or as an adjoint the seed times the Jacobian.
+    pub(crate) fn product(
+        &mut self,
+        adjoint: bool,
+        unknowns: &[&Variable],
+        knowns: &[&Variable],
+        seed: &[f64],
+    ) -> Result<Vec<f64>> {
+        let mut result = vec![0.0; self.total_len(if adjoint { knowns } else { unknowns })];
+        let [unknowns, knowns]: [Vec<_>; 2] =
+            [unknowns, knowns].map(|list| list.iter().map(|it| it.value_reference).collect());
+        macro_rules! product {
+            ($function:ident) => {
+                call!(self, $function(
+                    unknowns.as_ptr(), unknowns.len(), knowns.as_ptr(), knowns.len(),
+                    seed.as_ptr(), seed.len(), result.as_mut_ptr(), result.len()
+                ); "unknowns={unknowns:?}, knowns={knowns:?}, seed={seed:?}, sensitivity={result:?}")
+            };
+        }
+        if adjoint {
+            product!(fmi3GetAdjointDerivative)
+        } else {
+            product!(fmi3GetDirectionalDerivative)
+        }?;
+        Ok(result)
     }
 }

@@ -63,7 +63,14 @@ pub struct Linearize {
 impl Linearize {
     pub fn run(self) -> Result<()> {
         let (fmu, simulation) = self.run.open(&self.output_file)?;
-        write_json(self.output_file.as_deref(), &linearize(&fmu, &simulation, self.dt)?)
+        let model = linearize(&fmu, &simulation, self.dt)?;
+        if !model.left_out.is_empty() {
+            eprintln!(
+                "warning: the linear model leaves out what events or the FMU's own step do to {}",
+                model.left_out.join(", ")
+            );
+        }
+        write_json(self.output_file.as_deref(), &model)
     }
 }
 
