@@ -1,4 +1,4 @@
-/* Times CVODE (BDF, dense, with the exact Jacobian) on one stiff problem, and prints the
+/* Times CVODE (BDF, dense or banded, with the exact Jacobian) on one stiff problem, and prints the
  * nanoseconds and the final state.
  *
  *   cvode PROBLEM RELATIVE_TOLERANCE STOP_TIME ABSOLUTE_TOLERANCE */
@@ -8,6 +8,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sunlinsol/sunlinsol_band.h>
 #include <sunlinsol/sunlinsol_dense.h>
 #include <time.h>
 
@@ -69,17 +70,29 @@ PROBLEM(oregonator) {
     D(2, 0) = 0.161, D(2, 2) = -0.161;
 }
 
+enum { SLICES = 1000 };
+
+PROBLEM(rod) {
+    const double exchange = 1e-4 * (SLICES + 1) * (SLICES + 1);
+    for (int i = 0; i < SLICES; i++) {
+        if (r) r[i] = exchange * ((i ? y[i - 1] : 100) - 2 * y[i] + (i + 1 < SLICES ? y[i + 1] : 0));
+        else SM_ELEMENT_B(J, i, i) = -2 * exchange;
+        if (!r && i) SM_ELEMENT_B(J, i, i - 1) = SM_ELEMENT_B(J, i - 1, i) = exchange;
+    }
+}
+
 static const struct Problem {
     const char *name;
     void (*equations)(const double *, double *, SUNMatrix);
     int states;
-    double start[8];
+    double start[SLICES];
 } PROBLEMS[] = {
     {"robertson", robertson, 3, {1}},
     {"motor", motor, 2, {0}},
     {"van-der-pol", van_der_pol, 2, {2}},
     {"hires", hires, 8, {1, [7] = 0.0057}},
     {"oregonator", oregonator, 3, {1, 2, 3}},
+    {"rod", rod, SLICES, {0}},
     {NULL},
 }, *problem = PROBLEMS;
 
@@ -105,11 +118,11 @@ int main(int argc, char **argv) {
     SUNContext_Create(0, &context);
     N_Vector y = N_VNew_Serial(n, context);
     N_VConst(0, y);
-    SUNMatrix matrix = SUNDenseMatrix(n, n, context);
+    SUNMatrix matrix = n == SLICES ? SUNBandMatrix(n, 1, 1, context) : SUNDenseMatrix(n, n, context);
     void *solver = CVodeCreate(CV_BDF, context);
     CVodeInit(solver, rates, 0, y);
     CVodeSStolerances(solver, atof(argv[2]), atof(argv[4]));
-    CVodeSetLinearSolver(solver, SUNLinSol_Dense(y, matrix, context), matrix);
+    CVodeSetLinearSolver(solver, (n == SLICES ? SUNLinSol_Band : SUNLinSol_Dense)(y, matrix, context), matrix);
     CVodeSetJacFn(solver, jacobian);
     CVodeSetMaxNumSteps(solver, 1000000);
 

@@ -4,16 +4,19 @@ import argparse
 
 import exchanges
 import harness
+import sparse
 import stiff
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(prog="bench/run", description=__doc__)
     parser.add_argument("--no-peers", action="store_true", help="leave out the other exporters")
-    parser.add_argument("--only", choices=["exchanges", "stiff", "harness"], help="run one part")
+    parser.add_argument("--only", choices=["exchanges", "stiff", "sparse", "harness"], help="run one part")
     arguments = parser.parse_args()
     if arguments.only in (None, "exchanges"):
         exchanges.report(with_peers=not arguments.no_peers)
     if arguments.only in (None, "stiff"):
         stiff.report()
+    if arguments.only in (None, "sparse"):
+        sparse.report()
     if arguments.only in (None, "harness"):
         harness.report()

@@ -48,12 +48,18 @@ def loosest(command_at: Callable[[float], Command], expected: list[float]) -> Co
 
 
 def build_ours(name: str) -> str:
-    """Builds one of the runtime's benchmarks as an FMU is built, and returns its path."""
+    """Builds one of the runtime's benchmarks at full speed, and returns its path."""
     command = ["cargo", "bench", "--no-run", "-p", "fmu-runtime", "--bench", name, "--message-format=json"]
     settings = {"CARGO_PROFILE_BENCH_LTO": "fat", "CARGO_PROFILE_BENCH_CODEGEN_UNITS": "1"}
     command.append(f"--target-dir={ROOT / 'target/bench'}")
     lines = subprocess.check_output(command, env=os.environ | settings, text=True).splitlines()
     return str(next(filter(None, (json.loads(line).get("executable") for line in lines))))
+
+
+def build_cvode(folder: Path) -> str:
+    program = str(folder / "cvode")
+    subprocess.run(["cc", "-O3", ROOT / "bench/cvode.c", "-o", program, "-lsundials_cvode", "-lm"], check=True)
+    return program
 
 
 def race(problem: str, ours: str, cvode: str) -> None:
@@ -79,7 +85,6 @@ def report() -> None:
     ours = build_ours("stiff")
     print("\nstiff problems to five digits, over CVODE")
     with tempfile.TemporaryDirectory() as folder:
-        cvode = str(Path(folder) / "cvode")
-        subprocess.run(["cc", "-O3", ROOT / "bench/cvode.c", "-o", cvode, "-lsundials_cvode", "-lm"], check=True)
+        cvode = build_cvode(Path(folder))
         for problem in PROBLEMS:
             race(problem, ours, cvode)

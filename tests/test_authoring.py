@@ -1,11 +1,12 @@
 """A plant of one's own, from `build-fmu new` to an FMU."""
 
 import json
+import re
 import shutil
 import xml.etree.ElementTree as ET
 
 import pytest
-from support import columns, harness, run, unpack
+from support import ROOT, columns, harness, run, unpack
 
 ARRAY_FIELD = """    /// Gains <b>*/ & /* "quoted" ??/
     #[input(start = [[1.0, 2.0], [3.0, 4.0]])]
@@ -37,6 +38,12 @@ def test_a_new_plant_is_short_tested_and_a_good_fmu(spring):
     run("fmpy", "simulate", fmu, "--output-file", spring / "out.csv")
     assert json.loads(harness("linearize", fmu))["A"] == [[0, 1], [-10, -1]]
     assert columns(harness("simulate", fmu, "--start-value=x=2", "--stop-time=0"))["x"] == ["2"]
+
+
+def test_the_plant_in_the_readme_is_the_same_spring(spring):
+    (spring / "src/lib.rs").write_text((ROOT / "README.md").read_text().split("```rust\n")[1].split("```")[0])
+    run("build-fmu", cwd=spring)
+    assert json.loads(harness("linearize", spring / "dist/spring.fmu"))["A"] == [[0, 1], [-10, -1]]
 
 
 def test_the_same_source_gives_the_same_bytes_from_any_folder(spring, tmp_path):
@@ -73,8 +80,8 @@ def test_an_authors_text_stays_text_and_arrays_keep_their_shape(spring):
 @pytest.mark.parametrize(
     ("old", "new", "message", "line"),
     [
-        ("pub mass: T", "pub mass: i32", "`mass` must be `T`", 13),
-        ("pub mass: T", "pub mass: Vec<T>", "can't be an FMU variable", 13),
+        ("pub mass: T,", "pub mass: T, #[parameter] pub count: i32,", "`count` must be `T`", 13),
+        ("pub mass: T,", "pub mass: T, #[parameter] pub list: Vec<T>,", "can't be an FMU variable", 13),
         ('unit = "kg"', 'unit = "stone"', "unknown unit `stone`", 12),
         ('unit = "kg"', 'name = "force"', "duplicate name `force`", 13),
         ("start = 1.0, above", "start = -1.0, above", "`mass`: the start value is outside", 13),
@@ -89,6 +96,9 @@ def test_a_mistake_points_at_its_field_and_leaves_no_archive(old, new, message, 
     errors = run("build-fmu", cwd=spring, status=1).stderr
     assert message in errors
     assert f"src/lib.rs:{line}" in errors
+    messages = re.findall(r"^error(?!: could not compile|: can't build spring: cargo failed)", errors, re.M)
+    # The compiler adds that a Vec is not Copy.
+    assert len(messages) == 1 + ("Vec" in new)
     assert not (spring / "dist").exists()
 
 

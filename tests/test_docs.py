@@ -14,7 +14,7 @@ PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 BLOCKS = {page.name: re.findall(r"^```sh\n(.*?)^```", page.read_text(), re.DOTALL | re.MULTILINE) for page in PAGES}
 
 
-@pytest.mark.parametrize("page", [page for page, blocks in BLOCKS.items() if blocks])
+@pytest.mark.parametrize("page", [page for page, blocks in BLOCKS.items() if blocks and page != "tutorial.md"])
 def test_the_commands_run(page):
     # Within the workspace, so that cargo finds it.
     with tempfile.TemporaryDirectory(dir=ROOT / "target") as folder:

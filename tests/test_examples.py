@@ -1,17 +1,21 @@
 """The example plants, as packaged FMUs."""
 
+import re
+import zipfile
+
 import fmpy
 import fmpy.validation
 import pytest
-from support import ROOT, harness, numbers, run
+from support import ROOT, RUDDER, harness, numbers, refusal, repack, run
 
-EXAMPLES = ["ball", "thermostat", "motor"]
+EXAMPLES = ["ball", "thermostat", "motor", "battery", "servo", "rigid-body", "rod", "boat"]
 
 
 @pytest.fixture(scope="module")
 def dist(tmp_path_factory):
     folder = tmp_path_factory.mktemp("examples")
-    run("build-fmu", "--out-dir", folder, *(f"--package={name}" for name in EXAMPLES), cwd=ROOT)
+    done = run("build-fmu", "--out-dir", folder, *(f"--package={name}" for name in EXAMPLES), cwd=ROOT)
+    assert "warning" not in done.stderr
     return folder
 
 
@@ -38,3 +42,79 @@ def test_a_state_outside_its_range_gives_warnings_which_the_harness_shows_and_co
     warnings = [line for line in lines if line.startswith("[Warning]")]
     assert "temperature is -" in warnings[0]
     assert warnings[10:] == ["[Warning] and 90 more warnings"]
+
+
+def test_the_boat_has_its_parts_variables_and_follows_the_rudder_through_both_stops(dist, tmp_path):
+    described = fmpy.read_model_description(str(dist / "boat.fmu"))
+    kinds = {it.name: it.causality for it in described.modelVariables}
+    assert [kinds[it] for it in ("rudder.pwm_pct", "auv.initial.z", "auv.psi")] == ["input", "parameter", "output"]
+    assert kinds["auv.rudder_rad"] == "local"
+
+    def angles(fmu, prefix):
+        (tmp_path / "in.csv").write_text(f"time,{prefix}pwm_pct\n0,100\n10,100\n10,-100\n30,-100\n30,100\n")
+        result = harness("simulate", fmu, "--input-file", tmp_path / "in.csv", "--stop-time=40")
+        return numbers(result, f"{prefix}angle_deg")
+
+    assert angles(dist / "boat.fmu", "rudder.")[::10] == pytest.approx(angles(RUDDER, ""), abs=0.02)
+
+
+def test_dependencies_pass_through_nalgebra_and_wires(dist):
+    def knowns(fmu, name):
+        described = fmpy.read_model_description(str(dist / fmu))
+        unknown = next(it for it in described.derivatives + described.outputs if it.variable.name == name)
+        return {re.sub(r"\[.*", "", it.name) for it in unknown.dependencies}
+
+    assert knowns("rigid-body.fmu", "momentum[1]") == {"attitude", "rate", "inertia"}
+    assert knowns("rigid-body.fmu", "der(attitude[1])") == {"attitude", "rate"}
+    assert "rudder.angle_deg" in knowns("boat.fmu", "der(auv.r)")
+
+
+def test_the_rod_is_a_small_fmu(dist):
+    assert (dist / "rod.fmu").stat().st_size < 2_000_000
+
+
+def test_linearize_says_that_it_leaves_the_controller_out(dist):
+    assert "integral, command" in run("fmu-harness", "linearize", dist / "servo.fmu").stderr
+
+
+def with_table(dist, tmp_path, text):
+    assert "resources/cell.csv" in zipfile.ZipFile(dist / "battery.fmu").namelist()
+    swapped = {"resources/cell.csv": text.encode()}
+    return repack(dist / "battery.fmu", tmp_path / "other.fmu", lambda files: files.update(swapped))
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "charge,voltage\n0,2.5\n1,3.5\n",
+        "0,2.5\n1,3.5",
+        "\ufeffCell 7; new, 25 °C\r\n\r\nCharge;Voltage;\r\n0;2,5;\r\n;;\r\n1;3,5;\r\n",
+        '"voltage"\t"note"\t"charge"\r"3.5"\t"full"\t"1"\r2.5\tempty\t0\r',
+        "# measured\ncharge   voltage\n  0   25e-1\n  1   +3.5\n",
+    ],
+)
+def test_a_user_swaps_the_table_however_it_is_saved(dist, tmp_path, text):
+    result = harness("simulate", with_table(dist, tmp_path, text), "--stop-time=0", "--start-value=current=0")
+    assert numbers(result, "voltage") == [pytest.approx(3.45)]
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        ("charge,voltage\n0,3\n\n0.5,x\n1,4\n", 'line 4: "x" in column 2 is not'),
+        ("charge,voltage\n0,3\n0.5,nan\n1,4\n", "line 3"),
+        ("charge,voltage\n0,3\n0.5\n1,4\n", "line 3: column 2 is empty"),
+        ("charge,voltage\n0,3\n0.6,3.5\n0.5,3.6\n1,4\n", "line 4: 0.5 follows 0.6"),
+        ("charge,voltage\n0,3\n1,4,2\n", "line 3: there are 3 cells"),
+        ("charge\tvoltage\n0\t3\n1\t3,000\n", 'line 3: "3,000" may have decimals or thousands'),
+        ("soc,ocv\n0,3\n1,4\n", 'line 1: no header has the columns "charge" and "voltage"'),
+        ("charge,voltage\n0,3\n", "line 2: a table needs two or more points"),
+    ],
+)
+def test_a_bad_table_is_refused_with_its_file_and_line(dist, tmp_path, text, message):
+    assert f"cell.csv, {message}" in refusal("simulate", with_table(dist, tmp_path, text))
+
+
+def test_an_importer_without_a_resource_path_gets_the_built_in_table(dist, tmp_path):
+    bare = repack(dist / "battery.fmu", tmp_path / "bare.fmu", lambda files: files.pop("resources/cell.csv"))
+    assert harness("simulate", bare) == harness("simulate", dist / "battery.fmu")

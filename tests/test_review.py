@@ -1,0 +1,105 @@
+"""Plants that compile but would be wrong, and what build-fmu says about them."""
+
+import json
+
+import pytest
+from support import ROOT, harness, numbers, run
+
+PLANT = """
+#![allow(unused)]
+use fmu_runtime::{{*, blocks::*}};
+#[derive(Variables)]
+pub struct Own<T: Real = f64> {{
+    /// Drive.
+    #[input(start = 1.0)]
+    pub u: T,
+    {fields}
+}}
+#[derive(Variables)]
+pub struct State<T> {{
+    /// Level.
+    #[output(start = 0.5)]
+    pub x: T,
+    {states}
+}}
+impl<T: Real> Plant<T> for Own<T> {{
+    type State = State<T>;
+    type Outputs = ();
+    fn rates(&self, s: &State<T>, t: T) -> State<T> {{ State {{ x: {rate}, ..State::default() }} }}
+    {items}
+}}
+export!(Own);
+{more}
+"""
+RUDDER_PART = "/// Gear.\n#[part] pub gear: Part<fmu_rudder::Rudder<T>>,"
+RUDDER_GROUP = {
+    "fields": "/// Gear.\n#[group] pub gear: fmu_rudder::Rudder<T>,",
+    "states": "/// Gear.\n#[group] pub gear: fmu_rudder::State<T>,",
+}
+COLLIDING = "/// One.\n#[parameter] pub plumless: T,\n/// Two.\n#[parameter({})] pub buckeroo: T,"
+
+
+@pytest.fixture
+def build(tmp_path):
+    run("build-fmu", "new", "own", cwd=tmp_path)
+    manifest = tmp_path / "own/Cargo.toml"
+    rudder = f"[dependencies]\nfmu-rudder.path = {json.dumps(str(ROOT / 'fmu-rudder'))}"
+    manifest.write_text(manifest.read_text().replace("[dependencies]", rudder))
+
+    def errors(status=0, fields="", states="", rate="self.u - s.x", items="", more=""):
+        source = PLANT.format(fields=fields, states=states, rate=rate, items=items, more=more)
+        (tmp_path / "own/src/lib.rs").write_text(source)
+        return run("build-fmu", "--out-dir", tmp_path, cwd=tmp_path / "own", status=status).stderr
+
+    return errors
+
+
+def test_a_plain_value_gets_a_warning_with_the_variables_names(build):
+    errors = build(rate="self.u - s.x.value() * 2.0")
+    assert "the derivative of `der(x)` by `x` is 0.0000e0, but differences give -2.0000e0" in errors
+    assert "everything is declared to depend on everything, because the equations call `.value()`" in errors
+
+
+def test_a_forgotten_calculate_gets_a_warning(build):
+    errors = build(fields="/// Gain.\n#[calculated] pub k: T,", rate="self.u * self.k")
+    assert "`k` is always 0; does `calculate` set it?" in errors
+
+
+@pytest.mark.parametrize(
+    ("plant", "message"),
+    [
+        (RUDDER_GROUP, "its `calculate` never runs. Write `#[part] gear: Part<"),
+        (RUDDER_GROUP | {"items": "fn calculate(&mut self) { self.gear.calculate() }"}, "its `events` never run"),
+        (
+            {
+                "fields": RUDDER_PART,
+                "items": "fn wire(&mut self, _: &State<T>, _: T) {"
+                "self.gear.pwm_pct = self.gear.outputs().effective_pwm_pct + self.u; }",
+            },
+            "is wired in only some cases, or from itself",
+        ),
+        ({"items": "fn wire(&mut self, s: &State<T>, _: T) { self.u = s.x; }"}, "may only set the inputs of parts"),
+        ({"fields": RUDDER_PART.replace("#[part]", "#[group]")}, "`gear`: a part, or a plant with parts, takes"),
+        ({"fields": COLLIDING.format("")}, "give the newer one the option `salt = 1`"),
+    ],
+)
+def test_a_mistake_stops_the_build_and_says_what_to_write(build, plant, message):
+    assert message in build(status=1, **plant)
+
+
+def test_a_salt_parts_two_names_with_one_crc_and_a_grid_comes_from_a_file(build, tmp_path):
+    (tmp_path / "own/resources/maps").mkdir(parents=True)
+    (tmp_path / "own/resources/maps/grid.csv").write_text("Efficiency\nx \\ y;4;2;0\n0;4;2;0\n10;24;22;20\n")
+    more = 'static GRID: Table2 = table!("maps/grid.csv");'
+    errors = build(fields=COLLIDING.format("salt = 1"), rate="GRID.linear(self.plumless, self.buckeroo)", more=more)
+    assert "warning" not in errors
+    result = harness("simulate", tmp_path / "own.fmu", "--start-value=plumless=5", "--start-value=buckeroo=3")
+    assert numbers(result, "x")[-1] == pytest.approx(0.5 + 13 * 10)
+
+
+def test_linearize_names_a_state_that_only_an_own_step_moves(build, tmp_path):
+    step = "fn step(&self, s: &mut State<T>, _: f64, h: f64, _: &mut Solver) -> Result { s.x += self.u * h; Ok(()) }"
+    build(rate="T::zero()", items=step)
+    done = run("fmu-harness", "linearize", tmp_path / "own.fmu")
+    assert "own step do to x" in done.stderr
+    assert json.loads(done.stdout)["left_out"] == ["x"]
