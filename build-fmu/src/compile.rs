@@ -11,6 +11,7 @@ use model_description::ModelDescription;
 use crate::library::Library;
 use crate::plant::{Layout, Plant};
 use crate::target::{System, Target};
+use crate::variant::Interface;
 
 const RELEASE_PROFILE: [(&str, &str); 5] = [
     ("OPT_LEVEL", "3"),
@@ -42,9 +43,9 @@ pub struct Shipped {
     pub path: PathBuf,
 }
 
-pub fn libraries(plant: &Plant, targets: &[Target]) -> Result<Libraries> {
+pub fn libraries(plant: &Plant, targets: &[Target], tunables: &[String]) -> Result<Libraries> {
     let host = [Target::host()?];
-    let mut command = cargo_rustc(plant, &host[0]);
+    let mut command = cargo_rustc(plant, &host[0], tunables);
     command.arg("--features=fmu-runtime/describe");
     command.env("CARGO_PROFILE_DEV_PANIC", "unwind").env("CARGO_PROFILE_DEV_DEBUG", "false");
     let describing = run(command, plant, &host[0])?;
@@ -52,7 +53,8 @@ pub fn libraries(plant: &Plant, targets: &[Target]) -> Result<Libraries> {
 
     let ship = |target: &Target| {
         let (platform, extension) = (target.platform.clone(), target.library_extension());
-        Ok(Shipped { platform, extension, path: optimised_library(plant, target, lto)? })
+        let command = optimising(cargo_rustc(plant, target, tunables), target, lto)?;
+        Ok(Shipped { platform, extension, path: run(command, plant, target)? })
     };
     let targets = if targets.is_empty() { &host } else { targets };
     let shipped = targets.iter().map(ship).collect::<Result<Vec<_>>>()?;
@@ -62,13 +64,14 @@ pub fn libraries(plant: &Plant, targets: &[Target]) -> Result<Libraries> {
 }
 
 fn count_states(plant: &Plant, describing: &Path) -> Result<u64> {
-    let xml = Library::load(describing)?.describe(&plant.package.name, Layout::Arrays)?;
+    let library = Library::load(describing)?;
+    let xml = library.describe(&plant.package.name, Interface::CoSimulation, Layout::Arrays)?;
     let variables = ModelDescription::from_xml(&xml)?.model_variables;
     let rates = variables.iter().filter(|variable| variable.derivative.is_some());
     Ok(rates.map(|rate| rate.dimensions.iter().filter_map(|it| it.start).product::<u64>()).sum())
 }
 
-fn cargo_rustc(plant: &Plant, target: &Target) -> Command {
+fn cargo_rustc(plant: &Plant, target: &Target, tunables: &[String]) -> Command {
     let cargo = env::var_os("CARGO").unwrap_or_else(|| "cargo".into());
     let mut command =
         Command::new(if target.links_with_zig { "cargo-zigbuild".into() } else { cargo });
@@ -83,11 +86,12 @@ fn cargo_rustc(plant: &Plant, target: &Target) -> Command {
     command.arg("--manifest-path").arg(&plant.package.manifest_path);
     // A library's file name has no hash, so another build, as by `cargo package`, may replace it.
     command.arg("--target-dir").arg(plant.workspace.target_directory().join("fmu"));
+    // `export!` reads it, so a change rebuilds only the plant.
+    command.env("FMU_RUNTIME_TUNABLE", tunables.join(";"));
     command
 }
 
-fn optimised_library(plant: &Plant, target: &Target, lto: &str) -> Result<PathBuf> {
-    let mut command = cargo_rustc(plant, target);
+fn optimising(mut command: Command, target: &Target, lto: &str) -> Result<Command> {
     command.arg("--release");
     command.args(target.argument().map(|triple| format!("--target={triple}")));
     for (setting, value) in RELEASE_PROFILE.into_iter().chain([("LTO", lto)]) {
@@ -97,7 +101,7 @@ fn optimised_library(plant: &Plant, target: &Target, lto: &str) -> Result<PathBu
         command.arg(format!("--config=profile.release.package.{name}.opt-level='z'"));
     }
     add_rustflags(&mut command, rustflags(target))?;
-    run(command, plant, target)
+    Ok(command)
 }
 
 fn run(mut command: Command, plant: &Plant, target: &Target) -> Result<PathBuf> {

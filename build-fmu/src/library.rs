@@ -7,17 +7,18 @@ use std::path::Path;
 use std::ptr::{null, null_mut};
 use std::sync::Mutex;
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Result, ensure};
 use model_description::{Variable, VariableType};
 
 use crate::plant::Layout;
+use crate::variant::Interface;
 
 type Handle = *mut c_void;
 type Text = *const c_char;
 
 /// Calls a C function by name, with the types of its arguments and result.
 macro_rules! call {
-    ($library:expr, $name:literal ($($value:expr => $type:ty),*) -> $result:ty) => {
+    ($library:expr, $name:tt ($($value:expr => $type:ty),*) -> $result:ty) => {
         unsafe { $library.0.get::<unsafe extern "C" fn($($type),*) -> $result>($name)?($($value),*) }
     };
 }
@@ -44,12 +45,19 @@ impl Library {
         Ok(Self(unsafe { libloading::Library::new(path) }?))
     }
 
-    /// The text of modelDescription.xml.
-    pub fn describe(&self, package: &str, layout: Layout) -> Result<String> {
-        let linked = unsafe { self.0.get::<Handle>("fmuRuntimeDescribe") };
-        linked.ok().context("it has no fmu_runtime::export! line")?;
+    pub fn exports(&self, function: &str) -> bool {
+        unsafe { self.0.get::<Handle>(function) }.is_ok()
+    }
+
+    /// The text of modelDescription.xml, for FMI 3.
+    pub fn describe(&self, package: &str, interface: Interface, layout: Layout) -> Result<String> {
+        ensure!(self.exports("fmuRuntimeDescribe"), "it has no fmu_runtime::export! line");
+        let function = match interface {
+            Interface::CoSimulation => "fmuRuntimeDescribe",
+            Interface::ModelExchange => "fmuRuntimeDescribeModelExchange",
+        };
         let (package, mut text) = (CString::new(package)?, Vec::new());
-        let status = call!(self, "fmuRuntimeDescribe"(
+        let status = call!(self, function(
             package.as_ptr() => Text,
             layout == Layout::Arrays => bool,
             &mut text => *mut Vec<u8>,
@@ -61,7 +69,7 @@ impl Library {
     /// A line for each warning about the plant, given serialized states along a run.
     pub fn review(&self, package: &str, states: &[Vec<u8>]) -> Result<String> {
         // A plant may depend on a runtime from before there were reviews.
-        if unsafe { self.0.get::<Handle>("fmuRuntimeReview") }.is_err() {
+        if !self.exports("fmuRuntimeReview") {
             return Ok(String::new());
         }
         let (starts, sizes): (Vec<_>, Vec<_>) =

@@ -1,4 +1,4 @@
-//! Builds plants written with `fmu-runtime` into FMI 3.0 FMUs.
+//! Builds plants written with `fmu-runtime` into FMUs.
 
 mod archive;
 mod compile;
@@ -8,6 +8,7 @@ mod plant;
 mod sample;
 mod scaffold;
 mod target;
+mod variant;
 
 use std::path::PathBuf;
 use std::process::ExitCode;
@@ -17,8 +18,9 @@ use clap::{Parser, Subcommand};
 
 use crate::plant::{Layout, Workspace};
 use crate::target::Target;
+use crate::variant::{Interface, Variant, Version};
 
-/// Builds the plants of the Cargo project here into FMI 3.0 co-simulation FMUs.
+/// Builds the plants of the Cargo project here into FMUs.
 #[derive(Parser)]
 #[command(version, args_conflicts_with_subcommands = true)]
 struct Arguments {
@@ -33,6 +35,15 @@ struct Arguments {
     /// Build only this plant; repeatable
     #[arg(short, long, value_name = "NAME")]
     package: Vec<String>,
+    /// The version of FMI; repeatable
+    #[arg(long, value_name = "VERSION", default_value = "3")]
+    fmi_version: Vec<Version>,
+    /// Who integrates the plant; repeatable
+    #[arg(long, value_name = "TYPE", default_value = "cs", ignore_case = true)]
+    interface_type: Vec<Interface>,
+    /// Let this parameter change while the plant runs, as an optimiser needs; repeatable
+    #[arg(long, value_name = "NAME")]
+    tunable: Vec<String>,
     /// How arrays appear; repeatable [default: the plant's own choice, or scalars]
     #[arg(long)]
     layout: Vec<Layout>,
@@ -68,10 +79,12 @@ fn build(arguments: &Arguments) -> Result<()> {
     let mut fmus = Vec::new();
     for plant in workspace.plants(&arguments.package)? {
         let context = || format!("can't build {}", plant.package.name);
-        let libraries = compile::libraries(&plant, &targets).with_context(context)?;
+        let libraries =
+            compile::libraries(&plant, &targets, &arguments.tunable).with_context(context)?;
         let asked = !arguments.layout.is_empty();
         let layouts = if asked { &arguments.layout } else { &plant.settings.layouts };
-        fmus.extend(contents::assemble(&plant, &libraries, layouts).with_context(context)?);
+        let variants = Variant::all(&arguments.fmi_version, &arguments.interface_type, layouts);
+        fmus.extend(contents::assemble(&plant, &libraries, &variants).with_context(context)?);
     }
     // Only now, so that a failure leaves no mix of old and new FMUs.
     let folder = arguments.out_dir.clone().unwrap_or_else(|| workspace.root().join("dist"));

@@ -1,7 +1,7 @@
 //! Runs the default experiment with the plant's sample inputs.
 
 use anyhow::{Context, Result, bail, ensure};
-use model_description::{Causality, ModelDescription, Variable, array_name};
+use model_description::{Causality, ModelDescription, Variability, Variable, array_name};
 use serde_json::Value;
 
 use crate::library::{Instance, Library};
@@ -101,6 +101,8 @@ pub fn run<'a>(
         let time = time_at(index);
         let terminate = instance.step(time_at(index - 1), time)?;
         row(&mut instance, &mut result, time)?;
+        with(Causality::Output)
+            .try_for_each(|it| refuse_varying_constant(&mut instance, it, time))?;
         if terminate {
             break;
         }
@@ -112,6 +114,18 @@ pub fn run<'a>(
         }
     }
     Ok(Sample { input, result, thinned, states })
+}
+
+/// The runtime refuses these too, but only where it can trace the equations.
+fn refuse_varying_constant(instance: &mut Instance, output: &Variable, time: f64) -> Result<()> {
+    if let (Variability::Constant, Some(start)) = (output.variability(), &output.start) {
+        let (value, name) = (instance.get(output)?, &output.name);
+        ensure!(
+            numbers(name, &start.parse()?)? == [value],
+            "`{name}` is a #[constant] of {start}, but is {value} at t = {time}; make it an #[output]"
+        );
+    }
+    Ok(())
 }
 
 /// Keeps the run of a large plant from dwarfing its FMU. Returns the arrays that lost elements.

@@ -51,7 +51,7 @@ pub struct Auv<T = f64> {
     #[parameter(unit = "1/s", start = -0.4)]
     pub c11: T,
     /// Time constant of the ballast.
-    #[parameter(unit = "s", start = 2.0, above = 0.0)]
+    #[parameter(unit = "s", start = 2.0, above = 0.0, min = 1e-3)]
     pub c12: T,
     /// Roll damping.
     #[parameter(unit = "1/s", start = 0.4)]

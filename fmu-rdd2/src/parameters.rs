@@ -18,7 +18,7 @@ pub struct Rdd2<T = f64> {
     #[parameter(name = "omegaMax", unit = "rad/s", start = 1100.0, min = 0.0)]
     pub omega_max: T,
     /// Mass of the vehicle.
-    #[parameter(name = "vehicleMass_kg", unit = "kg", start = 2.0, above = 0.0)]
+    #[parameter(name = "vehicleMass_kg", unit = "kg", start = 2.0, above = 0.0, min = 0.01)]
     pub mass: T,
     /// Acceleration of gravity.
     #[parameter(name = "gravity_m_s2", unit = "m/s2", start = 9.80665, min = 0.0)]
@@ -28,7 +28,8 @@ pub struct Rdd2<T = f64> {
         name = "thrustCoefficient_N_s2",
         unit = "N.s2/rad2",
         start = 8.54858e-6,
-        above = 0.0
+        above = 0.0,
+        min = 1e-12
     )]
     pub thrust_coefficient: T,
     /// Starting height of the feet of a level vehicle.
@@ -56,10 +57,16 @@ pub struct Rdd2<T = f64> {
     #[parameter(name = "imuAntiAliasFilterFollowsVibration", start = true)]
     pub filter_follows_vibration: bool,
     /// Natural frequency of the IMU filter.
-    #[parameter(name = "imuAntiAliasBandwidth_Hz", unit = "Hz", start = 200.0, above = 0.0)]
+    #[parameter(
+        name = "imuAntiAliasBandwidth_Hz",
+        unit = "Hz",
+        start = 200.0,
+        above = 0.0,
+        min = 0.1
+    )]
     pub filter_bandwidth: T,
     /// Damping ratio of the IMU filter.
-    #[parameter(name = "imuAntiAliasDamping", start = FRAC_1_SQRT_2, above = 0.0)]
+    #[parameter(name = "imuAntiAliasDamping", start = FRAC_1_SQRT_2, above = 0.0, min = 0.01)]
     pub filter_damping: T,
     /// Rotor speed that carries the weight.
     #[calculated(name = "hoverRotorSpeed_rad_s", unit = "rad/s")]
@@ -97,7 +104,7 @@ pub struct Rdd2<T = f64> {
 #[derive(Debug, Variables)]
 pub struct RotorGeometry<T = f64> {
     /// Distance from the centre to each rotor.
-    #[parameter(name = "armLength_m", unit = "m", start = 0.25, above = 0.0)]
+    #[parameter(name = "armLength_m", unit = "m", start = 0.25, above = 0.0, min = 1e-3)]
     pub arm_length: T,
     /// Yaw moment of a rotor over its thrust.
     #[parameter(name = "rotorTorqueRatio_m", unit = "m", start = 0.016)]
@@ -108,16 +115,22 @@ pub struct RotorGeometry<T = f64> {
 #[derive(Debug, Variables)]
 pub struct Airframe<T = f64> {
     /// Principal moments of inertia.
-    #[parameter(name = "inertia_kg_m2", unit = "kg.m2", start = [J_XY, J_XY, 0.04], above = 0.0)]
+    #[parameter(name = "inertia_kg_m2", unit = "kg.m2", start = [J_XY, J_XY, 0.04], above = 0.0, min = 1e-4)]
     pub inertia: Vector3<T>,
     /// Time constant of a rotor that speeds up.
-    #[parameter(name = "spinUpTime_s", unit = "s", start = 0.0125, above = 0.0)]
+    #[parameter(name = "spinUpTime_s", unit = "s", start = 0.0125, above = 0.0, min = 1e-4)]
     pub spin_up_time: T,
     /// Time constant of a rotor that slows down.
-    #[parameter(name = "spinDownTime_s", unit = "s", start = 0.025, above = 0.0)]
+    #[parameter(name = "spinDownTime_s", unit = "s", start = 0.025, above = 0.0, min = 1e-4)]
     pub spin_down_time: T,
     /// Speed error over which one time constant blends into the other.
-    #[parameter(name = "spinBlendWidth_rad_s", unit = "rad/s", start = 1.0, above = 0.0)]
+    #[parameter(
+        name = "spinBlendWidth_rad_s",
+        unit = "rad/s",
+        start = 1.0,
+        above = 0.0,
+        min = 1e-3
+    )]
     pub spin_blend_width: T,
     /// Density of the air.
     #[parameter(name = "airDensity_kg_m3", unit = "kg/m3", start = 1.225, min = 0.0)]

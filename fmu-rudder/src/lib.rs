@@ -15,10 +15,10 @@ pub struct Rudder<T = f64> {
     #[input(unit = "%")]
     pub pwm_pct: T,
     /// Angle of the end stop on either side.
-    #[parameter(unit = "deg", start = 35.0, above = 0.0)]
+    #[parameter(unit = "deg", start = 35.0, above = 0.0, min = 0.01)]
     pub max_angle_deg: T,
     /// Scaled inertia of rudder and drive.
-    #[parameter(start = 1.0, above = 0.0)]
+    #[parameter(start = 1.0, above = 0.0, min = 1e-3)]
     pub inertia: T,
     /// Scaled viscous friction.
     #[tunable(start = 4.0, min = 0.0)]
@@ -45,7 +45,7 @@ pub struct Rudder<T = f64> {
     #[parameter(unit = "deg/s")]
     pub initial_angular_vel_dps: T,
     /// Longest inner step.
-    #[parameter(unit = "s", start = 0.001, above = 0.0)]
+    #[parameter(unit = "s", start = 0.001, above = 0.0, min = 1e-6)]
     pub integration_step_s: T,
     /// The fewest inner steps per second that accuracy and stability allow.
     #[internal]

@@ -17,6 +17,7 @@ pub enum Section {
     State = 2,
     Rates = 4,
     Outputs = 8,
+    Indicators = 16,
 }
 
 impl Section {
@@ -68,17 +69,13 @@ impl Entry {
             unit: Some("s".into()),
             ..Variable::default()
         };
-        let (section, range) = (Section::Settings, Range::FINITE);
-        Self {
-            variable,
-            shape: Vec::new(),
-            slot: 0,
-            section,
-            range,
-            internal: false,
-            salt: 0,
-            field: None,
-        }
+        Self::undeclared(variable, 0, Section::Settings)
+    }
+
+    /// A scalar that the runtime adds.
+    fn undeclared(variable: Variable, slot: usize, section: Section) -> Self {
+        let (shape, range) = (Vec::new(), Range::FINITE);
+        Self { variable, shape, slot, section, range, internal: false, salt: 0, field: None }
     }
 
     pub fn slots(&self) -> Slots<usize> {
@@ -189,18 +186,13 @@ impl Entry {
             derivative: Some(state.value_reference),
             ..Variable::default()
         };
-        let (shape, section, range) = (self.shape.clone(), Section::Rates, Range::FINITE);
-        Self {
-            variable,
-            shape,
-            slot,
-            section,
-            range,
-            internal: self.internal,
-            salt: self.salt,
-            field: None,
-        }
+        let (shape, internal, salt) = (self.shape.clone(), self.internal, self.salt);
+        Self { shape, internal, salt, ..Self::undeclared(variable, slot, Section::Rates) }
     }
+}
+
+fn next_slot(entries: &[Entry]) -> usize {
+    entries.last().map_or(0, |last| last.slots().end)
 }
 
 /// Time, then the entries of a plant, its state, the state's rates and its outputs. `driven` has
@@ -211,7 +203,6 @@ pub fn of_plant(
     outputs: &'static [Field],
     driven: &[usize],
 ) -> Vec<Entry> {
-    let next_slot = |entries: &[Entry]| entries.last().map_or(0, |last| last.slots().end);
     let append = |entries: &mut Vec<Entry>, fields, section| {
         walk(fields, |path, first| {
             let is_driven = section == Section::Settings && driven.contains(&first);
@@ -227,4 +218,22 @@ pub fn of_plant(
     }
     append(&mut entries, outputs, Section::Outputs);
     entries
+}
+
+/// Shows an outside solver what it needs: every state and its rate, and event indicators with these
+/// names and descriptions.
+pub fn open_to_solvers(entries: &mut Vec<Entry>, indicators: &[[&str; 2]]) {
+    for entry in entries.iter_mut() {
+        entry.internal &= !matches!(entry.section, Section::State | Section::Rates);
+        entry.variable.reinit = (entry.section == Section::State).then_some(true);
+    }
+    for &[name, description] in indicators {
+        let variable = Variable {
+            name: name.into(),
+            value_reference: reference_of(name),
+            description: Some(description.into()),
+            ..Variable::default()
+        };
+        entries.push(Entry::undeclared(variable, next_slot(entries), Section::Indicators));
+    }
 }

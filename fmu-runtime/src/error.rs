@@ -4,7 +4,14 @@ use std::fmt;
 
 /// A refusal or a failure, as a sentence for the importer's log.
 #[derive(Clone, Debug, PartialEq, Eq)]
-pub struct Error(#[allow(clippy::box_collection, reason = "fits one register")] Box<String>);
+pub struct Error(Box<Cause>);
+
+/// Boxed, so that a result fits one register.
+#[derive(Clone, Debug, PartialEq, Eq)]
+struct Cause {
+    message: String,
+    is_about_values: bool,
+}
 
 /// The result of anything that can refuse or fail.
 pub type Result<T = ()> = std::result::Result<T, Error>;
@@ -18,19 +25,29 @@ impl Error {
 
     #[cold]
     fn formatted(message: &dyn fmt::Display) -> Self {
-        Self(message.to_string().into())
+        lazily(|| message.to_string())
+    }
+
+    /// Marks a call that was in order, but met a number that the plant can't work with.
+    pub(crate) fn about_values(mut self) -> Self {
+        self.0.is_about_values = true;
+        self
+    }
+
+    pub(crate) fn is_about_values(&self) -> bool {
+        self.0.is_about_values
     }
 }
 
 /// Takes a closure so that the path without an error need not put the message's values in memory.
 #[cold]
 pub fn lazily(message: impl FnOnce() -> String) -> Error {
-    Error(message().into())
+    Error(Cause { message: message(), is_about_values: false }.into())
 }
 
 impl fmt::Display for Error {
     fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
-        formatter.write_str(&self.0)
+        formatter.write_str(&self.0.message)
     }
 }
 

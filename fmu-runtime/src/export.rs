@@ -5,9 +5,11 @@
 
 use std::path::PathBuf;
 
-use crate::backend::{Backend, Origin};
-use crate::catalog::reference_of;
-use crate::error::Result;
+use model_description::{Causality, Variability};
+
+use crate::backend::{Backend, Interface, Origin};
+use crate::catalog::{Entry, reference_of};
+use crate::error::{Error, Result};
 
 /// A plant, and what its Cargo.toml says about it.
 #[allow(missing_docs)]
@@ -19,6 +21,8 @@ pub struct Export {
     pub license: &'static str,
     /// The token of a model that came with one.
     pub own_token: Option<&'static str>,
+    /// The parameters that `build-fmu --tunable` named, with `;` between them.
+    pub made_tunable: Option<&'static str>,
     /// Makes the model with its start values.
     pub create: fn(&Origin) -> Result<Box<dyn Backend>>,
 }
@@ -31,9 +35,36 @@ impl Export {
         inventory::iter.into_iter()
     }
 
-    /// The model, with the data that it was built with.
-    pub(crate) fn built_in(&self) -> Result<Box<dyn Backend>> {
-        (self.create)(&Origin { package: self.package, resources: PathBuf::new() })
+    /// The model with its start values, if it suits the interface.
+    pub(crate) fn model(&self, origin: &Origin) -> Result<Box<dyn Backend>> {
+        let backend = (self.create)(origin)?;
+        if origin.interface == Interface::ModelExchange {
+            let refusal =
+                |reason| Error::new(format_args!("it has no Model Exchange, as {reason}"));
+            backend.require_complete_rates().map_err(refusal)?;
+        }
+        Ok(backend)
+    }
+
+    /// The same, with the data that it was built with.
+    pub(crate) fn built_in(&self, interface: Interface) -> Result<Box<dyn Backend>> {
+        self.model(&Origin { package: self.package, interface, resources: PathBuf::new() })
+    }
+
+    pub(crate) fn tunables(&self) -> impl Iterator<Item = &'static str> {
+        self.made_tunable.unwrap_or_default().split_terminator(';')
+    }
+
+    /// The model's variables, as this build offers them.
+    pub(crate) fn catalog(&self, backend: &dyn Backend) -> Result<Vec<Entry>> {
+        let mut catalog = backend.catalog()?;
+        for Entry { variable, .. } in &mut catalog {
+            let is_chosen = self.tunables().any(|name| name == variable.name);
+            if is_chosen && variable.causality == Causality::Parameter {
+                variable.variability = Some(Variability::Tunable);
+            }
+        }
+        Ok(catalog)
     }
 
     pub(crate) fn model_name(&self) -> &'static str {
@@ -41,9 +72,11 @@ impl Export {
     }
 
     /// Follows from the name alone, so a rig that has it built in works with later versions.
-    pub(crate) fn token(&self) -> String {
+    pub(crate) fn token(&self, interface: Interface) -> String {
         let name = self.model_name();
-        self.own_token.map_or_else(|| format!("{{{name}-{:08x}}}", reference_of(name)), Into::into)
+        let suffix = if interface == Interface::ModelExchange { "-me" } else { "" };
+        let derived = || format!("{{{name}-{:08x}{suffix}}}", reference_of(name));
+        self.own_token.map_or_else(derived, Into::into)
     }
 }
 
@@ -92,6 +125,7 @@ macro_rules! __register {
                 version: env!("CARGO_PKG_VERSION"),
                 license: env!("CARGO_PKG_LICENSE"),
                 own_token: $token,
+                made_tunable: option_env!("FMU_RUNTIME_TUNABLE"),
                 create: $create,
             }
         }

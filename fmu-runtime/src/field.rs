@@ -28,6 +28,8 @@ pub struct Field {
     pub salt: u32,
     pub start: &'static [f64],
     pub range: Range,
+    /// A `min` that stands beside `above`: the one to publish, though values below it are taken.
+    pub advised_min: Option<f64>,
     /// Empty, one for all, or one for each element; as is `start`.
     pub nominal: &'static [f64],
     pub discrete: bool,
@@ -66,6 +68,7 @@ impl Field {
             salt: 0,
             start: &[],
             range: Range::FINITE,
+            advised_min: None,
             nominal: &[],
             discrete: false,
             len,
@@ -92,6 +95,26 @@ impl Field {
         !is_declared_part && (self.is_part || any_part(self.members))
     }
 
+    pub const fn options_suit_type(&self) -> bool {
+        let has_size = self.range.is_bounded() || self.range.whole || !self.nominal.is_empty();
+        !self.boolean || self.unit.is_none() && !has_size
+    }
+
+    /// The range that the description gives. All of it is taken.
+    pub const fn published_range(&self) -> Range {
+        let Range { min, min_excluded, max, whole } = self.range;
+        let min = match (min_excluded, whole) {
+            (false, false) => min,
+            // Many parsers read the smaller numbers as 0.
+            (true, false) if min == 0.0 => f64::MIN_POSITIVE,
+            (true, false) => min.next_up(),
+            (false, true) => min.ceil(),
+            (true, true) => min.floor() + 1.0,
+        };
+        let min = if let Some(advised) = self.advised_min { advised.max(min) } else { min };
+        Range { min, min_excluded: false, max: if whole { max.floor() } else { max }, whole }
+    }
+
     pub const fn nominal_is_positive(&self) -> bool {
         let mut index = 0;
         while index < self.nominal.len() && self.nominal[index] > 0.0 {
@@ -101,12 +124,13 @@ impl Field {
     }
 
     pub const fn start_is_in_range(&self) -> bool {
+        let range = self.published_range();
         if self.start.is_empty() {
             let starts_at_zero = matches!(self.role, Role::Input | Role::Parameter | Role::Tunable);
-            return !starts_at_zero || self.range.admits(0.0);
+            return !starts_at_zero || range.admits(0.0);
         }
         let mut index = 0;
-        while index < self.start.len() && self.range.admits(self.start[index]) {
+        while index < self.start.len() && range.admits(self.start[index]) {
             index += 1;
         }
         index == self.start.len()

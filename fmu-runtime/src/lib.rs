@@ -1,4 +1,5 @@
-//! Turns a plant written in safe Rust into an FMI 3.0 co-simulation library.
+//! Turns a plant written in safe Rust into a library for FMI 3.0 and 2.0, with Co-Simulation and
+//! Model Exchange.
 //!
 //! Declare the variables with [`derive@Variables`], write the equations in [`Plant`], and name the
 //! plant in [`export!`]. [`Simulation`] runs the same plant from Rust.

@@ -10,26 +10,29 @@ use crate::error::Result;
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Category {
     Events,
-    Warnings,
     Errors,
+    Warnings,
+    Discards,
 }
 
 impl Category {
-    pub const ALL: [Self; 3] = [Self::Events, Self::Errors, Self::Warnings];
+    pub const ALL: [Self; 4] = [Self::Events, Self::Errors, Self::Warnings, Self::Discards];
 
     pub fn name(self) -> &'static str {
         match self {
             Self::Events => "logEvents",
-            Self::Warnings => "logStatusWarning",
             Self::Errors => "logStatusError",
+            Self::Warnings => "logStatusWarning",
+            Self::Discards => "logStatusDiscard",
         }
     }
 
     pub fn description(self) -> &'static str {
         match self {
             Self::Events => "Changes of mode, and notes from the model",
-            Self::Warnings => "The reason for each warning; sent even with logging off",
-            Self::Errors => "The reason for each error; sent even with logging off",
+            Self::Errors => "The reason for each error; on until it is switched off",
+            Self::Warnings => "The reason for each warning; on until it is switched off",
+            Self::Discards => "The reason for each discarded call; on until it is switched off",
         }
     }
 }
@@ -39,12 +42,15 @@ type Sink = dyn Fn(Category, &str) + Send + Sync;
 #[derive(Clone)]
 pub struct Log {
     sink: Arc<Sink>,
-    pub events_on: bool,
+    /// What the importer said at instantiation.
+    logging_on: bool,
+    /// What it has said since, for each category.
+    switches: [Option<bool>; Category::ALL.len()],
 }
 
 impl Log {
-    pub fn new(sink: impl Fn(Category, &str) + Send + Sync + 'static, events_on: bool) -> Self {
-        Self { sink: Arc::new(sink), events_on }
+    pub fn new(sink: impl Fn(Category, &str) + Send + Sync + 'static, logging_on: bool) -> Self {
+        Self { sink: Arc::new(sink), logging_on, switches: Default::default() }
     }
 
     /// Switches the named categories, or all if none is named.
@@ -53,24 +59,31 @@ impl Log {
         for name in names {
             ensure!(known.contains(name), "unknown log category {name:?}; there are {known:?}");
         }
-        if names.is_empty() || names.contains(&Category::Events.name()) {
-            self.events_on = on;
+        for category in Category::ALL {
+            if names.is_empty() || names.contains(&category.name()) {
+                self.turn(category, on);
+            }
         }
         Ok(())
     }
 
-    pub fn event(&self, message: impl Display) {
-        if self.events_on {
-            self.send(Category::Events, &message);
+    pub fn turn(&mut self, category: Category, on: bool) {
+        self.switches[category as usize] = Some(on);
+    }
+
+    pub fn reset(&mut self) {
+        self.switches = Default::default();
+    }
+
+    pub fn is_on(&self, category: Category) -> bool {
+        self.switches[category as usize].unwrap_or(self.logging_on || category != Category::Events)
+    }
+
+    #[inline]
+    pub fn write(&self, category: Category, message: impl Display) {
+        if self.is_on(category) {
+            self.send(category, &message);
         }
-    }
-
-    pub fn warning(&self, message: impl Display) {
-        self.send(Category::Warnings, &message);
-    }
-
-    pub fn error(&self, message: impl Display) {
-        self.send(Category::Errors, &message);
     }
 
     #[cold]

@@ -46,6 +46,11 @@ pub struct ModelDescription {
 }
 
 impl ModelDescription {
+    /// The Co-Simulation interface, or else the one for Model Exchange.
+    pub fn interface(&self) -> Option<&Interface> {
+        self.co_simulation.as_ref().or(self.model_exchange.as_ref())
+    }
+
     /// The variable that has this name or alias.
     pub fn variable(&self, name: &str) -> Option<&Variable> {
         self.model_variables.iter().find(|variable| variable.names().any(|known| known == name))
@@ -93,6 +98,12 @@ pub struct Interface {
     pub fixed_internal_step_size: Option<f64>,
     #[serde(rename = "@hasEventMode")]
     pub has_event_mode: bool,
+    #[serde(rename = "@mightReturnEarlyFromDoStep")]
+    pub might_return_early_from_do_step: bool,
+    #[serde(rename = "@maxOutputDerivativeOrder")]
+    pub max_output_derivative_order: Option<u32>,
+    #[serde(rename = "@needsCompletedIntegratorStep")]
+    pub needs_completed_integrator_step: bool,
 }
 
 /// A named type that variables refer to, such as `<Float64Type>` or `<EnumerationType>`.
@@ -156,6 +167,8 @@ pub struct ModelStructure {
     pub continuous_state_derivatives: Vec<Unknown>,
     #[serde(rename = "InitialUnknown")]
     pub initial_unknowns: Vec<Unknown>,
+    #[serde(rename = "EventIndicator")]
+    pub event_indicators: Vec<Unknown>,
 }
 
 /// A computed variable and the knowns that it depends on.

@@ -1,10 +1,12 @@
-//! The `modelDescription.xml` of FMI 3.0 as Rust types, read and written.
+//! The `modelDescription.xml` of FMI 3.0 as Rust types, read and written. That of FMI 2.0 is
+//! written from the same types.
 //!
 //! Fields carry the standard's names in snake case. Reading ignores annotations, and any
 //! attribute that has no field.
 #![forbid(unsafe_code)]
 
 mod document;
+mod fmi2;
 mod list;
 mod name;
 mod symbols;

@@ -40,6 +40,9 @@ pub struct Variable {
     /// The value reference of the state that this is the derivative of.
     #[serde(rename = "@derivative")]
     pub derivative: Option<u32>,
+    /// Whether an event may make this state jump.
+    #[serde(rename = "@reinit")]
+    pub reinit: Option<bool>,
     #[serde(rename = "Dimension", default)]
     pub dimensions: Vec<Dimension>,
     /// Strings and binaries keep their start values here rather than in `start`.

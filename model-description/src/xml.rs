@@ -3,7 +3,7 @@
 use quick_xml::events::Event;
 use serde::{Deserialize, Serialize};
 
-use crate::ModelDescription;
+use crate::{ModelDescription, fmi2};
 
 /// How deep elements may nest. The schema needs 5 levels; the rest is for annotations.
 pub const MAX_DEPTH: usize = 64;
@@ -50,13 +50,22 @@ impl ModelDescription {
 
     /// Writes the description, indented, with its XML declaration.
     pub fn to_xml(&self) -> Result<String, Error> {
-        let mut xml = String::from("<?xml version=\"1.0\" encoding=\"UTF-8\"?>\n");
-        let mut serializer = quick_xml::se::Serializer::new(&mut xml);
-        serializer.indent(' ', 2);
-        self.serialize(serializer)?;
-        xml.push('\n');
-        Ok(xml)
+        serialize(self)
     }
+
+    /// Writes it as FMI 2.0, which has fewer types and no arrays.
+    pub fn to_fmi2_xml(&self) -> Result<String, Error> {
+        serialize(&fmi2::write(self).map_err(quick_xml::SeError::Custom)?)
+    }
+}
+
+fn serialize(root: &impl Serialize) -> Result<String, Error> {
+    let mut xml = String::from("<?xml version=\"1.0\" encoding=\"UTF-8\"?>\n");
+    let mut serializer = quick_xml::se::Serializer::new(&mut xml);
+    serializer.indent(' ', 2);
+    root.serialize(serializer)?;
+    xml.push('\n');
+    Ok(xml)
 }
 
 fn deserialize<'a, T: Deserialize<'a>>(xml: &'a str) -> Result<T, Error> {

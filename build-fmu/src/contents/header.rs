@@ -9,10 +9,12 @@ use heck::ToUpperCamelCase;
 use model_description::{Causality, ModelDescription, Variable, VariableType};
 
 use crate::sample::whole_name;
+use crate::variant::Version;
 
 /// The structs always have arrays. The value references are those of `published`.
 pub fn c(
     identifier: &str,
+    version: Version,
     arrays: &ModelDescription,
     published: &ModelDescription,
 ) -> Result<String> {
@@ -43,7 +45,7 @@ pub fn c(
              pub const {prefix}_{kind}_VALUE_COUNT: usize = {};
              #[repr(C)] pub struct {name} {{ {} }}",
             values.sum::<u64>(),
-            struct_fields(&fields)
+            struct_fields(&fields, version)
         )?;
         structs.push(name);
     }
@@ -77,9 +79,10 @@ pub fn c(
     Ok(String::from_utf8(header)?)
 }
 
-fn struct_fields(variables: &[&Variable]) -> String {
+fn struct_fields(variables: &[&Variable], version: Version) -> String {
+    let boolean = if version == Version::Two { "c_int" } else { "bool" };
     let field = |(variable, name): (&Variable, String)| {
-        let scalar = if variable.variable_type == VariableType::Boolean { "bool" } else { "f64" };
+        let scalar = if variable.variable_type == VariableType::Boolean { boolean } else { "f64" };
         let shaped =
             sizes(variable).rfold(scalar.to_owned(), |inner, size| format!("[{inner}; {size}]"));
         format!("{} pub r#{name}: {shaped},\n", comment(variable))

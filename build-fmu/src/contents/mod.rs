@@ -1,5 +1,6 @@
 //! Everything that goes into an FMU.
 
+mod dependencies;
 mod header;
 mod licence;
 mod page;
@@ -10,7 +11,7 @@ mod terminals;
 
 use std::fs;
 
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, ensure};
 use model_description::ModelDescription;
 use quick_xml::Writer;
 use quick_xml::events::{BytesDecl, Event};
@@ -20,6 +21,7 @@ use crate::compile::{Libraries, Shipped};
 use crate::library::Library;
 use crate::plant::{Layout, Plant};
 use crate::sample::{self, Sample};
+use crate::variant::{Interface, Variant, Version};
 
 /// The standard asks for a reverse domain name under `extra/`.
 const HEADER_FOLDER: &str = "extra/rs.fmu-runtime";
@@ -29,60 +31,87 @@ pub struct Fmu {
     pub files: Files,
 }
 
-/// An FMU for each layout. Warnings about the plant go to standard error.
-pub fn assemble(plant: &Plant, libraries: &Libraries, layouts: &[Layout]) -> Result<Vec<Fmu>> {
+/// An FMU for each variant. Warnings about the plant go to standard error.
+pub fn assemble(plant: &Plant, libraries: &Libraries, variants: &[Variant]) -> Result<Vec<Fmu>> {
     let (library, package) = (Library::load(&libraries.describing)?, &plant.package.name);
-    let describe = |layout| {
-        let xml = library.describe(package, layout)?;
-        anyhow::Ok(Described { description: ModelDescription::from_xml(&xml)?, xml, layout })
-    };
-    let (scalars, arrays) = (describe(Layout::Scalars)?, describe(Layout::Arrays)?);
+    let is_oldest =
+        |it: &Variant| (it.version, it.interface) == (Version::Three, Interface::CoSimulation);
+    ensure!(
+        library.exports("fmi2GetVersion") || variants.iter().all(is_oldest),
+        "its fmu-runtime has only FMI 3 Co-Simulation; update that dependency"
+    );
+    let described = |interface| Described::new(&library, package, interface);
+    let stepped = described(Interface::CoSimulation)?;
+    let is_exchanged = |variant: &Variant| variant.interface == Interface::ModelExchange;
+    let exchanged = variants.iter().any(is_exchanged).then(|| described(Interface::ModelExchange));
+    let exchanged = exchanged.transpose()?;
+
     let runnable = Library::load(&libraries.runnable)?;
-    let sample = sample::run(&runnable, &scalars.description, &plant.settings)
-        .context("in the sample run")?;
+    let sample =
+        sample::run(&runnable, &stepped.scalars.1, &plant.settings).context("in the sample run")?;
     for warning in library.review(package, &sample.states)?.lines() {
         eprintln!("warning: in {package}, {warning}");
     }
-    let in_layout = |&layout| {
-        let described = if layout == Layout::Scalars { &scalars } else { &arrays };
-        in_layout(plant, libraries, described, &arrays.description, &sample)
+    let archive = |variant: &Variant| {
+        let described = exchanged.as_ref().filter(|_| is_exchanged(variant)).unwrap_or(&stepped);
+        archive(plant, libraries, *variant, described, &sample)
     };
-    layouts.iter().map(in_layout).collect()
+    variants.iter().map(archive).collect()
 }
 
+/// One interface's description in each layout, as the plant's runtime wrote it and as types.
 struct Described {
-    layout: Layout,
-    xml: String,
-    description: ModelDescription,
+    scalars: (String, ModelDescription),
+    arrays: (String, ModelDescription),
 }
 
-fn in_layout(
+impl Described {
+    fn new(library: &Library, package: &str, interface: Interface) -> Result<Self> {
+        let describe = |layout| {
+            let xml = library.describe(package, interface, layout)?;
+            anyhow::Ok(ModelDescription::from_xml(&xml).map(|types| (xml, types))?)
+        };
+        Ok(Self { scalars: describe(Layout::Scalars)?, arrays: describe(Layout::Arrays)? })
+    }
+}
+
+fn archive(
     plant: &Plant,
     libraries: &Libraries,
-    &Described { layout, ref xml, ref description }: &Described,
-    arrays: &ModelDescription,
+    variant: Variant,
+    Described { scalars, arrays }: &Described,
     sample: &Sample,
 ) -> Result<Fmu> {
-    let identifier = &description.co_simulation.as_ref().context("no interface")?.model_identifier;
+    let (xml, description) = if variant.layout == Layout::Scalars { scalars } else { arrays };
+    let xml =
+        if variant.version == Version::Two { description.to_fmi2_xml()? } else { xml.clone() };
+    let identifier = &description.interface().context("no interface")?.model_identifier;
+    let header = header::c(identifier, variant.version, &arrays.1, description)?;
     let mut texts = vec![
-        ("modelDescription.xml".to_owned(), xml.clone()),
-        ("documentation/index.html".into(), page::html(plant, arrays, layout, identifier)?),
+        ("modelDescription.xml".to_owned(), xml),
+        ("documentation/index.html".into(), page::html(plant, &arrays.1, variant, identifier)?),
         ("documentation/sample.svg".into(), plot::svg(&sample.result)?),
         ("documentation/licenses/license.txt".into(), licence::text(plant)?),
-        (format!("{HEADER_FOLDER}/{identifier}.h"), header::c(identifier, arrays, description)?),
+        (format!("{HEADER_FOLDER}/{identifier}.h"), header),
     ];
-    texts.extend(reference::files(identifier, sample, layout)?);
+    // The sample run is a co-simulation, and an importer's solver need not repeat it.
+    if variant.interface == Interface::CoSimulation {
+        texts.extend(reference::files(identifier, sample, variant.layout)?);
+    }
     if !plant.settings.terminals.is_empty() {
         let xml = terminals::xml(&plant.settings.terminals, description)?;
         texts.push(("terminalsAndIcons/terminalsAndIcons.xml".into(), xml));
     }
     let mut files: Files = texts.into_iter().map(|(path, text)| (path, text.into())).collect();
     for Shipped { platform, extension, path } in &libraries.shipped {
-        files.insert(format!("binaries/{platform}/{identifier}.{extension}"), fs::read(path)?);
+        let folder = variant.platform_folder(platform);
+        files.insert(format!("binaries/{folder}/{identifier}.{extension}"), fs::read(path)?);
+    }
+    if let Some(text) = dependencies::text(&files)? {
+        files.insert("documentation/externalDependencies.txt".into(), text.into());
     }
     files.extend(resources::files(plant.folder())?);
-    let suffix = if layout == Layout::Arrays { "-arrays" } else { "" };
-    Ok(Fmu { file_name: format!("{}{suffix}.fmu", description.model_name), files })
+    Ok(Fmu { file_name: variant.file_name(&description.model_name), files })
 }
 
 fn xml_document(root: impl FnOnce(&mut Writer<Vec<u8>>) -> std::io::Result<()>) -> Result<String> {

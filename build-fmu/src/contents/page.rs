@@ -9,6 +9,7 @@ use pulldown_cmark::{Event, Options, Parser, Tag, TagEnd};
 
 use super::HEADER_FOLDER;
 use crate::plant::{Layout, Plant};
+use crate::variant::Variant;
 
 const STYLE: &str = "\
 body { font: 16px/1.5 sans-serif; max-width: 62em; margin: 2em auto; padding: 0 1em; color: #222 }
@@ -20,7 +21,7 @@ pre { background: #f5f5f5; padding: 1em; overflow-x: auto }";
 pub fn html(
     plant: &Plant,
     arrays: &ModelDescription,
-    layout: Layout,
+    variant: Variant,
     identifier: &str,
 ) -> Result<String> {
     let readme = plant
@@ -39,12 +40,13 @@ pub fn html(
             body {
                 h1 { (arrays.model_name) }
                 p { (arrays.description.as_deref().unwrap_or_default()) }
+                p { "This FMU is for " (variant.title()) "." }
                 @if let Some(author) = &arrays.author { p { "By " (author) } }
                 (render(&readme))
                 h2 { "Sample run" }
-                img src="sample.svg" alt="The result of the default experiment";
+                img src="sample.svg" alt="The default experiment, as a co-simulation";
                 h2 { "Variables" }
-                @if layout == Layout::Scalars {
+                @if variant.layout == Layout::Scalars {
                     p { "Each element of an array is a scalar of its own: a[1], m[1,2]." }
                 }
                 (variable_table(arrays))

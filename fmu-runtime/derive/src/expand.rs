@@ -182,6 +182,8 @@ fn declaration(field: &Field, t: &Ident) -> TokenStream {
             .map(|text| text.as_ref().map_or(quote!(None), |text| quote!(Some(#text))));
     let min = number_or(field.above.as_ref().or(field.min.as_ref()), quote!(f64::MIN));
     let min_excluded = field.above.is_some();
+    let advised_min = field.above.as_ref().and(field.min.as_ref());
+    let advised_min = advised_min.map_or(quote!(None), |min| quote!(Some((#min) as f64)));
     let max = number_or(field.max.as_ref(), quote!(f64::MAX));
     let location = quote_spanned!(field.ident.span()=> concat!(file!(), ":", line!()));
     quote! {
@@ -197,6 +199,7 @@ fn declaration(field: &Field, t: &Ident) -> TokenStream {
             range: ::fmu_runtime::__private::Range {
                 min: #min, min_excluded: #min_excluded, max: #max, whole: #whole,
             },
+            advised_min: #advised_min,
             nominal: &[#(#nominal),*],
             discrete: #discrete,
             len: #variables::LEN,
@@ -258,6 +261,7 @@ fn check(field: &Field, index: usize, owner: &Ident) -> TokenStream {
         field.is_part(),
         format!("`{name}`: a part, or a plant with parts, takes #[part] and `Part<…>`"),
     );
+    let options = format!("`{name}`: a Boolean has no unit, range or nominal value");
     let count = format!("`{name}`: give one start value, or one for each element");
     let range = format!("`{name}`: the start value is outside the declared range");
     let nominal = format!("`{name}`: the nominal value must be above 0");
@@ -266,6 +270,7 @@ fn check(field: &Field, index: usize, owner: &Ident) -> TokenStream {
         const _: () = {
             let field = &<#owner<f64> as ::fmu_runtime::Variables<f64>>::FIELDS[#index];
             assert!(field.role_suits_type(), #kind);
+            assert!(field.options_suit_type(), #options);
             assert!(!field.hides_a_part(#is_part), #part);
             assert!(field.start.len() <= 1 || field.start.len() == field.len, #count);
             assert!(field.start_is_in_range(), #range);

@@ -16,7 +16,7 @@ use crate::catalog::{Entry, Section};
 use crate::ensure;
 use crate::error::{Error, Result};
 use crate::field::Range;
-use crate::log::Log;
+use crate::log::Category;
 use crate::plant::Experiment;
 
 /// Tells whether a type is `Clone`: where the inherent constant applies, it hides the trait's.
@@ -49,8 +49,7 @@ impl<M: Model + UserModel + ModelGetSet<M> + 'static> Foreign<M> {
     pub fn create(origin: &Origin, clone: Option<fn(&M) -> M>) -> Result<Box<dyn Backend>> {
         let mut model = M::default();
         model.set_start_values();
-        let host = Host::new(Log::new(|_, _| (), false));
-        let context = Surroundings { host, resources: origin.resources.clone() };
+        let context = Surroundings { host: Host::silent(), resources: origin.resources.clone() };
         Ok(Box::new(Self {
             model,
             clone,
@@ -179,9 +178,27 @@ impl<M: Model + UserModel + ModelGetSet<M> + 'static> Backend for Foreign<M> {
 
     fn step(&mut self, host: &mut Host, step: f64) -> Result {
         (self.context.host, self.calculated) = (host.clone(), false);
-        let outcome = self.model.do_step(&mut self.context, host.time, step, false);
-        host.terminate = outcome.map_err(failure("do_step"))?.terminate_simulation;
-        Ok(())
+        let (mut time, mut left, end) = (host.time, step, host.time + step);
+        loop {
+            let outcome = self.model.do_step(&mut self.context, time, left, false);
+            let outcome = outcome.map_err(failure("do_step"))?;
+            let reached = outcome.last_successful_time;
+            host.outcome.terminates = outcome.terminate_simulation;
+            if !(outcome.early_return || outcome.terminate_simulation) || reached >= end {
+                return Ok(());
+            }
+            let hands_over = outcome.terminate_simulation || host.handover.early_return;
+            ensure!(
+                reached > time || hands_over && reached == time,
+                "the model's do_step from t = {time} ends early at t = {reached}"
+            );
+            if hands_over {
+                host.outcome.ended_at = Some(reached);
+                return Ok(());
+            }
+            // This importer takes only whole steps.
+            (time, left, self.context.host.time) = (reached, end - reached, reached);
+        }
     }
 
     fn duplicate(&self) -> Result<Box<dyn Backend>> {
@@ -199,19 +216,20 @@ struct Surroundings {
 
 impl<M: UserModel> Context<M> for Surroundings {
     fn logging_on(&self, _: M::LoggingCategory) -> bool {
-        self.host.log.events_on
+        self.host.log.is_on(Category::Events)
     }
 
     fn set_logging(&mut self, _: M::LoggingCategory, on: bool) {
-        self.host.log.events_on = on;
+        self.host.log.turn(Category::Events, on);
     }
 
     fn log(&self, status: Fmi3Status, _: M::LoggingCategory, message: fmt::Arguments) {
-        if binding::fmi3Status::from(status) >= binding::fmi3Status_fmi3Discard {
-            self.host.log.error(message);
-        } else {
-            self.host.log.event(message);
-        }
+        let failed = binding::fmi3Status::from(status) >= binding::fmi3Status_fmi3Discard;
+        self.host.log.write(if failed { Category::Errors } else { Category::Events }, message);
+    }
+
+    fn early_return_allowed(&self) -> bool {
+        self.host.handover.early_return
     }
 
     fn resource_path(&self) -> &PathBuf {

@@ -5,4 +5,4 @@ pub mod equations;
 pub mod fmi_export;
 mod seam;
 
-pub use seam::{Abilities, Backend, Host, Origin, Records};
+pub use seam::{Abilities, Backend, Host, Interface, Origin, Outcome, Records, Update};

@@ -1,18 +1,35 @@
 //! What an instance asks of a model.
 
-use std::fmt::Display;
+use std::fmt::{Display, Formatter};
 use std::path::PathBuf;
 
 use crate::catalog::Entry;
-use crate::driver::Scratch;
+use crate::driver::{Handover, Scratch};
 use crate::error::{Error, Result};
-use crate::log::Log;
+use crate::log::{Category, Log};
 use crate::plant::Experiment;
 use crate::real::{Obstacle, Slope};
+
+/// Who integrates a model: the FMU, or the importer.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Interface {
+    CoSimulation,
+    ModelExchange,
+}
+
+impl Display for Interface {
+    fn fmt(&self, formatter: &mut Formatter) -> std::fmt::Result {
+        formatter.write_str(match self {
+            Self::CoSimulation => "Co-Simulation",
+            Self::ModelExchange => "Model Exchange",
+        })
+    }
+}
 
 /// What a model is made from.
 pub struct Origin {
     pub package: &'static str,
+    pub interface: Interface,
     /// The folder of the FMU's resources. Empty if the importer named none.
     pub resources: PathBuf,
 }
@@ -32,25 +49,48 @@ pub struct Host {
     pub time: f64,
     pub stop_time: Option<f64>,
     pub log: Log,
-    /// Set by a step in which the model asks to end the simulation.
-    pub terminate: bool,
-    /// Whether the present step has given a warning.
-    pub warned: bool,
+    pub handover: Handover,
+    pub outcome: Outcome,
     pub scratch: Scratch,
 }
 
 impl Host {
-    pub fn new(log: Log) -> Self {
-        let scratch = Scratch::default();
-        Self { time: 0.0, stop_time: None, log, terminate: false, warned: false, scratch }
+    pub fn new(log: Log, handover: Handover) -> Self {
+        let (outcome, scratch) = Default::default();
+        Self { time: 0.0, stop_time: None, log, handover, outcome, scratch }
+    }
+
+    /// For a model that no importer runs.
+    pub fn silent() -> Self {
+        Self::new(Log::new(|_, _| (), false), Handover::default())
     }
 
     /// Gives the present step the status Warning.
     #[cold]
     pub fn warn(&mut self, reason: &dyn Display) {
-        self.warned = true;
-        self.log.warning(reason);
+        self.outcome.warned = true;
+        self.log.write(Category::Warnings, reason);
     }
+}
+
+/// What a model says about its last step.
+#[derive(Clone, Copy, Default)]
+pub struct Outcome {
+    pub warned: bool,
+    /// It asks to end the simulation.
+    pub terminates: bool,
+    /// An event waits for Event Mode.
+    pub needs_event: bool,
+    /// The time that it reached, if that is short of the step's end.
+    pub ended_at: Option<f64>,
+}
+
+/// What a model says after its events.
+#[derive(Clone, Copy, Default)]
+pub struct Update {
+    pub state_changed: bool,
+    /// When its next timed event is due.
+    pub next_time: Option<f64>,
 }
 
 /// What a model can do.
@@ -90,8 +130,26 @@ pub trait Backend {
     /// Ends initialization.
     fn start(&mut self, host: &Host) -> Result;
 
-    /// Steps from the host's time.
+    /// Steps from the host's time, and fills in the host's outcome.
     fn step(&mut self, host: &mut Host, step: f64) -> Result;
+
+    /// Runs the events that are due, in Event Mode.
+    fn update(&mut self, _host: &Host) -> Result<Update> {
+        Ok(Update::default())
+    }
+
+    /// Fails, with the reason, unless the rates and the events are all of the model's physics.
+    fn require_complete_rates(&self) -> Result {
+        Err(Error::new("the model's physics is in its own `do_step`"))
+    }
+
+    /// Takes the whole state from an outside solver.
+    fn set_state(&mut self, _state: &[f64]) {}
+
+    /// Hears that an outside solver keeps its last step, and fills in the host's outcome.
+    fn complete_step(&mut self, _host: &mut Host) -> Result {
+        Ok(())
+    }
 
     fn duplicate(&self) -> Result<Box<dyn Backend>>;
 

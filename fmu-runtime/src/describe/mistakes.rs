@@ -1,11 +1,13 @@
 //! The mistakes in a declaration that the derive macro can't see, as it reads one struct at a time.
 
-use model_description::Causality;
+use model_description::{Causality, Variability};
 use rustc_hash::FxHashMap;
 
 use super::structure::{Dependencies, depends};
 use crate::catalog::{Entry, Section};
+use crate::ensure;
 use crate::error::{Error, Result};
+use crate::export::Export;
 use crate::field::Role;
 
 pub fn refuse(catalog: &[Entry], dependencies: Dependencies) -> Result {
@@ -37,6 +39,14 @@ pub fn refuse(catalog: &[Entry], dependencies: Dependencies) -> Result {
             return Err(mistake(entry, &problem));
         }
         if let Some(dependencies) = dependencies
+            && entry.variable.variability == Some(Variability::Constant)
+            && let Some(source) = catalog.iter().find(|it| depends(entry, it, dependencies))
+        {
+            let source = &source.variable.name;
+            let problem = format!("is a #[constant], but follows `{source}`; make it an #[output]");
+            return Err(mistake(entry, &problem));
+        }
+        if let Some(dependencies) = dependencies
             && entry.section == Section::Settings
             && !entry.is_wired()
             && !entry.is_settable()
@@ -49,6 +59,17 @@ pub fn refuse(catalog: &[Entry], dependencies: Dependencies) -> Result {
         }
     }
     Ok(())
+}
+
+/// The library's name, which FMI also uses as a prefix in C.
+pub fn c_identifier(export: &Export) -> Result<String> {
+    let (package, name) = (export.package, export.model_name().replace('-', "_"));
+    ensure!(
+        name.starts_with(|first: char| !first.is_ascii_digit()) && name.is_ascii(),
+        "the package name `{package}` gives no C identifier; use ASCII, and put a letter first, \
+         after any `fmu-`"
+    );
+    Ok(name)
 }
 
 /// A wired input's own slot is its stale value, which nothing may follow from.

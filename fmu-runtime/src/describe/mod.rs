@@ -3,18 +3,18 @@
 mod mistakes;
 mod review;
 mod structure;
+mod tunables;
 
 use model_description::{
-    Category, DefaultExperiment, Dimension, Interface, ModelDescription, Unit, Variable,
-    VariableType,
+    Category, DefaultExperiment, Dimension, ModelDescription, Unit, Variable, VariableType,
 };
 
-use crate::backend::{Backend, Host};
+use crate::backend::{Backend, Host, Interface};
 use crate::catalog::Entry;
 use crate::error::{Error, Result};
 use crate::export::Export;
-use crate::field::Range;
-use crate::log::{self, Log};
+use crate::field::Field;
+use crate::log;
 
 pub use self::review::review;
 
@@ -25,22 +25,25 @@ pub enum Layout {
     Arrays,
 }
 
-pub fn describe(export: &Export, layout: Layout) -> Result<ModelDescription> {
-    let mut backend = export.built_in()?;
-    let mut catalog = backend.catalog()?;
+pub fn describe(export: &Export, interface: Interface, layout: Layout) -> Result<ModelDescription> {
+    let mut backend = export.built_in(interface)?;
+    let mut catalog = export.catalog(&*backend)?;
     if let Some(finding) = backend.skipped_hooks().into_iter().find(|it| it.is_error) {
         return Err(Error::new(finding.text));
     }
     let [stepping, initializing] = [false, true].map(|it| backend.dependencies(it)?.ok());
     mistakes::refuse(&catalog, stepping.as_deref())?;
-    structure::mark_tunable(&mut catalog, stepping.as_deref());
+    for name in export.tunables() {
+        tunables::refuse_unsound(name, &catalog, initializing.as_deref())?;
+    }
+    tunables::mark_followers(&mut catalog, stepping.as_deref());
 
     let starts = start_values(&mut *backend, &catalog)?;
     let visible = catalog.iter().filter(|entry| !entry.internal);
     let published: Vec<_> = visible.flat_map(|entry| publish(entry, &catalog, layout)).collect();
     let model_variables: Vec<_> = published.iter().map(|one| one.with_values(&starts)).collect();
 
-    let abilities = backend.abilities();
+    let (abilities, offered) = (backend.abilities(), capabilities(export, &*backend, interface)?);
     let text = |text: &str| (!text.is_empty()).then(|| text.to_owned());
     let category = |category: log::Category| Category {
         name: category.name().into(),
@@ -49,22 +52,15 @@ pub fn describe(export: &Export, layout: Layout) -> Result<ModelDescription> {
     Ok(ModelDescription {
         fmi_version: "3.0".into(),
         model_name: export.model_name().into(),
-        instantiation_token: export.token(),
+        instantiation_token: export.token(interface),
         description: text(export.description),
         author: text(&export.authors.replace(':', ", ")),
         version: text(export.version),
         license: text(export.license),
         generation_tool: text(concat!("fmu-runtime ", env!("CARGO_PKG_VERSION"))),
         variable_naming_convention: text("structured"),
-        co_simulation: Some(Interface {
-            model_identifier: export.model_name().replace('-', "_"),
-            can_get_and_set_fmu_state: abilities.rollback,
-            can_serialize_fmu_state: abilities.serialization,
-            provides_directional_derivatives: abilities.derivatives,
-            provides_adjoint_derivatives: abilities.derivatives,
-            can_handle_variable_communication_step_size: true,
-            ..Interface::default()
-        }),
+        model_exchange: (interface == Interface::ModelExchange).then(|| offered.clone()),
+        co_simulation: (interface == Interface::CoSimulation).then_some(offered),
         unit_definitions: units(&model_variables, &catalog)?,
         log_categories: log::Category::ALL.map(category).into(),
         default_experiment: Some(DefaultExperiment {
@@ -76,6 +72,28 @@ pub fn describe(export: &Export, layout: Layout) -> Result<ModelDescription> {
         model_structure: structure::of(&published, stepping.as_deref(), initializing.as_deref()),
         model_variables,
         ..ModelDescription::default()
+    })
+}
+
+fn capabilities(
+    export: &Export,
+    backend: &dyn Backend,
+    interface: Interface,
+) -> Result<model_description::Interface> {
+    let (abilities, is_stepped) = (backend.abilities(), interface == Interface::CoSimulation);
+    let has_rates = backend.require_complete_rates().is_ok();
+    Ok(model_description::Interface {
+        model_identifier: mistakes::c_identifier(export)?,
+        can_get_and_set_fmu_state: abilities.rollback,
+        can_serialize_fmu_state: abilities.serialization,
+        provides_directional_derivatives: abilities.derivatives,
+        provides_adjoint_derivatives: abilities.derivatives,
+        can_handle_variable_communication_step_size: is_stepped,
+        has_event_mode: is_stepped,
+        might_return_early_from_do_step: is_stepped,
+        max_output_derivative_order: (is_stepped && has_rates).then_some(1),
+        needs_completed_integrator_step: !is_stepped,
+        ..Default::default()
     })
 }
 
@@ -99,7 +117,7 @@ fn publish(entry: &Entry, catalog: &[Entry], layout: Layout) -> Vec<Entry> {
 }
 
 fn start_values(backend: &mut dyn Backend, catalog: &[Entry]) -> Result<Vec<f64>> {
-    let host = Host::new(Log::new(|_, _| (), false));
+    let host = Host::silent();
     let mut values = vec![0.0; catalog.iter().map(|entry| entry.slots().len()).sum()];
     let with_start = catalog.iter().filter(|entry| entry.has_start());
     backend.read(&host, with_start.fold(0, |all, entry| all | entry.section as u8), &mut values)?;
@@ -116,15 +134,11 @@ impl Entry {
         let start = || starts[self.slots()].iter().map(text).collect::<Vec<_>>().join(" ");
         let dimension =
             |&size: &usize| Dimension { start: Some(size as u64), value_reference: None };
+        let range = self.field.map_or(self.range, Field::published_range);
         Variable {
-            // FMI's `min` includes the bound itself.
-            description: self.variable.description.clone().map(|about| match self.range {
-                Range { min, min_excluded: true, .. } => format!("{about}; above {min}"),
-                _ => about,
-            }),
             start: self.has_start().then(start),
-            min: (self.range.min > f64::MIN).then(|| text(&self.range.min)),
-            max: (self.range.max < f64::MAX).then(|| text(&self.range.max)),
+            min: (range.min > f64::MIN).then(|| text(&range.min)),
+            max: (range.max < f64::MAX).then(|| text(&range.max)),
             dimensions: self.shape.iter().map(dimension).collect(),
             ..self.variable.clone()
         }

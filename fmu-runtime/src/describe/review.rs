@@ -4,13 +4,12 @@ use std::collections::BTreeMap;
 
 use model_description::{Causality, VariableType};
 
-use crate::backend::{Backend, Host};
+use crate::backend::{Backend, Host, Interface};
 use crate::catalog::{Entry, Section};
 use crate::error::Result;
 use crate::export::Export;
 use crate::field::Role;
 use crate::instance::SavedState;
-use crate::log::Log;
 use crate::real::Obstacle;
 
 /// Of a long array, only so many elements are tried as knowns.
@@ -19,7 +18,7 @@ const MOST_SHOWN: usize = 10;
 
 /// The warnings for a plant, given serialized states along its sample run.
 pub fn review(export: &Export, states: &[&[u8]]) -> Result<Vec<String>> {
-    let fresh = export.built_in()?;
+    let fresh = export.built_in(Interface::CoSimulation)?;
     let mut warnings: Vec<_> = fresh.skipped_hooks().into_iter().map(|it| it.text).collect();
     let Some(dependencies) = fresh.dependencies(false) else { return Ok(warnings) };
     let obstacle = dependencies.clone().and(fresh.dependencies(true).unwrap_or(Ok(vec![]))).err();
@@ -40,7 +39,7 @@ pub fn review(export: &Export, states: &[&[u8]]) -> Result<Vec<String>> {
     }
     for bytes in states {
         let SavedState { time, records, .. } = SavedState::from_bytes(bytes, export.model_name())?;
-        let (mut backend, mut host) = (export.built_in()?, Host::new(Log::new(|_, _| (), false)));
+        let (mut backend, mut host) = (export.built_in(Interface::CoSimulation)?, Host::silent());
         backend.load(&records, time)?;
         host.time = time;
         let point = Point {
@@ -65,7 +64,7 @@ fn never_set(
     catalog: &[Entry],
     dependencies: &[Vec<usize>],
 ) -> Result<Vec<String>> {
-    let host = Host::new(Log::new(|_, _| (), false));
+    let host = Host::silent();
     let values = backend.differentiate(&host, &[], &vec![0.0; dependencies.len()])?;
     let warning = |entry: &Entry| {
         let function = match (entry.field?.role, entry.section) {

@@ -1,9 +1,9 @@
 //! `<ModelStructure>`, from the slots that each slot is computed from.
 
-use model_description::{Causality, Initial, ModelStructure, Unknown, Variability};
+use model_description::{Causality, Initial, ModelStructure, Unknown};
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use crate::catalog::Entry;
+use crate::catalog::{Entry, Section};
 
 /// For each slot, the slots that it depends on. `None` if that is not known.
 pub type Dependencies<'a> = Option<&'a [Vec<usize>]>;
@@ -42,7 +42,12 @@ pub fn of(
         };
         variables.iter().filter(|entry| belongs(entry)).map(unknown).collect()
     };
+    // Any switch may be the nearest, so an indicator may depend on any known.
+    let indicators = variables.iter().filter(|entry| entry.section == Section::Indicators);
+    let on_all =
+        |it: &Entry| Unknown { value_reference: it.variable.value_reference, dependencies: None };
     ModelStructure {
+        event_indicators: indicators.map(on_all).collect(),
         outputs: list(&is_output, false),
         continuous_state_derivatives: list(&is_rate, false),
         initial_unknowns: list(&is_initial_unknown, true),
@@ -51,18 +56,4 @@ pub fn of(
 
 pub fn depends(unknown: &Entry, known: &Entry, dependencies: &[Vec<usize>]) -> bool {
     dependencies[unknown.slots()].iter().flatten().any(|slot| known.slots().contains(slot))
-}
-
-/// A calculated parameter is tunable if anything that it may follow is.
-pub fn mark_tunable(catalog: &mut [Entry], dependencies: Dependencies) {
-    let is_tunable = |entry: &&Entry| entry.variable.variability == Some(Variability::Tunable);
-    let tunables: Vec<_> = catalog.iter().filter(is_tunable).cloned().collect();
-    for entry in catalog {
-        let follows = |tunable| dependencies.is_none_or(|known| depends(entry, tunable, known));
-        if entry.variable.causality == Causality::CalculatedParameter
-            && tunables.iter().any(follows)
-        {
-            entry.variable.variability = Some(Variability::Tunable);
-        }
-    }
 }

@@ -48,6 +48,18 @@ pub struct Moment {
     pub starting: bool,
     /// Whether integration led here, rather than a change of inputs.
     pub reached: bool,
+    /// Whether events that are due are only to be reported, and left for Event Mode.
+    pub defers: bool,
+}
+
+impl Moment {
+    /// The end of a step of this length, or with 0 a moment between steps.
+    #[inline]
+    pub fn at(time: f64, step: f64) -> Self {
+        // How far an importer's clock may be off from rounding alone.
+        let slack = (1e-6 * step).min(1e-10) + 4.0 * f64::EPSILON * time.abs() + f64::MIN_POSITIVE;
+        Self { time, slack, starting: false, reached: false, defers: false }
+    }
 }
 
 impl Clone for Events {
@@ -111,6 +123,9 @@ impl Events {
         if moment.starting {
             self.done_until = time - moment.slack;
         }
+        if moment.defers && self.foresee(plant, state, moment)? {
+            return Ok(true);
+        }
         while self.survey(plant, state, moment)? {
             rounds += 1;
             ensure!(rounds <= MOST_ROUNDS, "events set each other off without end at t = {time}");
@@ -124,13 +139,38 @@ impl Events {
         Ok(rounds > 0)
     }
 
-    /// Lists the conditions anew, and says whether any has come about.
+    /// Says whether an event is due, and leaves it so.
+    pub fn foresee<T: Real, P: Plant<T>>(
+        &mut self,
+        plant: &P,
+        state: &P::State,
+        moment: Moment,
+    ) -> Result<bool> {
+        self.list(plant, state, moment)?;
+        Ok(self.surveyed.iter().any(|entry| entry.fires))
+    }
+
+    /// Takes note of the conditions, and says whether any has come about.
     fn survey<T: Real, P: Plant<T>>(
         &mut self,
         plant: &P,
         state: &P::State,
         moment: Moment,
     ) -> Result<bool> {
+        self.next_time = self.list(plant, state, moment)?;
+        std::mem::swap(&mut self.entries, &mut self.surveyed);
+        self.surveyed.clear();
+        self.surveyed.reserve(self.entries.capacity());
+        Ok(self.entries.iter().any(|entry| entry.fires))
+    }
+
+    /// Lists the conditions in `surveyed`, and returns when the next timed one is due.
+    fn list<T: Real, P: Plant<T>>(
+        &mut self,
+        plant: &P,
+        state: &P::State,
+        moment: Moment,
+    ) -> Result<f64> {
         let (from, until) = (self.done_until, self.done_until.max(moment.time + moment.slack));
         let (mut next_time, mut outcome) = (f64::INFINITY, Ok(()));
         self.surveyed.clear();
@@ -164,11 +204,7 @@ impl Events {
             entry.fires |= entry.holds && earlier.map_or(entry.timed, |earlier| !earlier.holds);
             self.surveyed.push(entry);
         });
-        std::mem::swap(&mut self.entries, &mut self.surveyed);
-        self.surveyed.clear();
-        self.surveyed.reserve(self.entries.capacity());
-        self.next_time = next_time;
-        outcome.map(|()| self.entries.iter().any(|entry| entry.fires))
+        outcome.map(|()| next_time)
     }
 
     fn act<T: Real, P: Plant<T>>(

@@ -7,6 +7,7 @@ use crate::error::Result;
 
 const DISTURBED: &str = "model disturbed";
 const DONE_UNTIL: &str = "events done until";
+const WAITING: &str = "events waiting";
 
 fn event_names(position: usize) -> [String; 4] {
     ["place", "repeat", "holds", "level"].map(|part| format!("event {position} {part}"))
@@ -18,6 +19,7 @@ impl Run {
         pace.memory().into_iter().for_each(|(name, value)| record(name, *value));
         record(DISTURBED, self.disturbed.into());
         record(DONE_UNTIL, self.events.done_until);
+        self.stop.waiting.into_iter().for_each(|slack| record(WAITING, slack));
         for (position, &Entry { key, holds, level, .. }) in self.events.entries.iter().enumerate() {
             let values = [key[0].into(), key[1].into(), holds.into(), level];
             event_names(position).iter().zip(values).for_each(|(name, value)| record(name, value));
@@ -32,6 +34,7 @@ impl Run {
         ensure!(self.solver.pace.is_sound(), "the state holds impossible solver memory");
         self.disturbed = take(DISTURBED) == Some(1.0);
         self.events.done_until = take(DONE_UNTIL).unwrap_or(time);
+        self.stop.waiting = take(WAITING);
         while let [Some(place), Some(repeat), Some(holds), Some(level)] =
             event_names(self.events.entries.len()).map(|name| take(&name))
         {

@@ -2,7 +2,10 @@
 //!
 //! [`Simulation`] and the FMU are two fronts to one [`Run`], and so give the same bits.
 
+mod event_mode;
 mod events;
+mod exchange;
+mod handover;
 mod memory;
 mod model;
 mod run;
@@ -11,6 +14,8 @@ mod system;
 mod twins;
 mod warning;
 
+pub use exchange::{Exchange, INDICATORS};
+pub use handover::Handover;
 pub use model::Twinned;
 pub use run::{Run, Scratch};
 pub use simulation::Simulation;

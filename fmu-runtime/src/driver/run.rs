@@ -3,6 +3,7 @@
 use std::any::TypeId;
 
 use super::events::{Events, Moment};
+use super::handover::{Handover, Stop};
 use super::model::{Model, State};
 use super::system::PlantSystem;
 use super::warning::{Reason, Warning, out_of_range};
@@ -28,8 +29,9 @@ pub struct Run {
     pub disturbed: bool,
     /// Why the last step may not be trusted.
     pub warning: Option<Warning>,
+    pub stop: Stop,
     /// Whether the plant's `step` has shown itself to be the default one.
-    driven: bool,
+    pub(super) driven: bool,
 }
 
 /// The memory that steps work in. It is no part of a snapshot.
@@ -59,7 +61,8 @@ impl Run {
     pub fn new<T: Real, P: Plant<T>>() -> Self {
         let pace = Pace::new(P::WORK_LIMIT, P::LONGEST_INNER_STEP, P::EXPERIMENT.tolerance);
         let solver = Solver { pace, offered_to: None };
-        Self { solver, events: Events::new(), disturbed: false, warning: None, driven: false }
+        let (events, stop) = (Events::new(), Stop::default());
+        Self { solver, events, disturbed: false, warning: None, stop, driven: false }
     }
 
     pub fn set_tolerance(&mut self, tolerance: f64) {
@@ -75,7 +78,7 @@ impl Run {
         time: f64,
     ) -> Result {
         let (mut started, mut initial) = (*plant, initial_state(plant, state));
-        let moment = Moment { time, slack: slack(time, 0.0), starting: true, reached: false };
+        let moment = Moment { starting: true, ..Moment::at(time, 0.0) };
         self.events.settle::<M>(&mut started, &mut initial, moment)?;
         (*plant, *state, self.disturbed) = (started, initial, false);
         Ok(())
@@ -89,6 +92,7 @@ impl Run {
         state: &mut State<M>,
         time: f64,
         step: f64,
+        handover: Handover,
         scratch: &mut Scratch,
     ) -> Result {
         self.solver.pace.expect(step, std::mem::take(&mut self.disturbed));
@@ -100,28 +104,39 @@ impl Run {
                 #[inline(always)]
                 || {
                     if const { !any_discrete(M::Plant::FIELDS) } {
-                        return self.drive::<M>(plant, state, time, step, workspace);
+                        return self.drive::<M>(plant, state, time, step, handover, workspace);
                     }
                     let mut changed = *plant;
-                    self.drive::<M>(&mut changed, state, time, step, workspace)
+                    self.drive::<M>(&mut changed, state, time, step, handover, workspace)
                         .map(|()| *plant = changed)
                 },
             )?;
         }
-        let (time, pace) = (time + step, &mut self.solver.pace);
+        let (time, pace) = (time + self.stop.after.unwrap_or(step), &mut self.solver.pace);
         if let Some(error) = pace.take_error_that_matters() {
             let limit = pace.limit.per_second;
             self.warning = Some(Warning(Reason::Inaccurate { time, error, limit }));
         }
+        self.warn_of_ranges::<M>(plant, state, time);
+        Ok(())
+    }
+
+    /// Sets the warning, unless there is one, if a state or a discrete variable is out of range.
+    #[inline]
+    pub(super) fn warn_of_ranges<M: Model>(
+        &mut self,
+        plant: &M::Plant,
+        state: &State<M>,
+        time: f64,
+    ) {
         if const { any_bounded(State::<M>::FIELDS) } && self.warning.is_none() {
-            let value_at = |index| state.value_at(index).value();
+            let (value_at, pace) = (|index| state.value_at(index).value(), &self.solver.pace);
             self.warning = out_of_range(State::<M>::FIELDS, &value_at, time, pace.tolerance);
         }
         if const { any_discrete(M::Plant::FIELDS) } && self.warning.is_none() {
             let value_at = |index| plant.value_at(index).value();
             self.warning = out_of_range(M::Plant::FIELDS, &value_at, time, 0.0);
         }
-        Ok(())
     }
 
     /// Calls the plant's `step`, and says whether that did the stepping.
@@ -165,17 +180,20 @@ impl Run {
         state: &mut State<M>,
         time: f64,
         step: f64,
+        handover: Handover,
         workspace: &mut Workspace,
     ) -> Result {
-        let (mut next, slack) = (*state, slack(time + step, step));
+        let (mut next, last_stop) = (*state, std::mem::take(&mut self.stop));
         plant.before_step(&mut next);
-        let start = Moment { time, slack, starting: false, reached: false };
+        let end = Moment::at(time + step, step);
+        let (start, slack) =
+            (Moment { time, reached: last_stop.waiting.is_some(), ..end }, end.slack);
         self.events.settle::<M>(plant, &mut next, start)?;
 
         let (events, tolerance) = (&mut self.events, self.solver.pace.tolerance);
         let mut system = PlantSystem::<M> { plant, events, tolerance, warning: None };
         let mut integration = Integration::new(&system, &mut self.solver.pace, workspace, time);
-        let (mut crowded, mut last_event) = (0, 0.0);
+        let (mut crowded, mut last_event) = (last_stop.crowded, 0.0);
         while integration.elapsed() < step {
             write_numbers(&next, integration.state());
             let due = system.events.next_time;
@@ -194,7 +212,9 @@ impl Run {
 
             let (elapsed, exhausted) = (integration.elapsed(), integration.pace.is_exhausted());
             let PlantSystem { plant, events, .. } = &mut system;
-            let now = Moment { time: time + elapsed, reached: true, ..start };
+            let is_early = elapsed < step - slack;
+            let defers = handover.event_mode && (handover.early_return || !is_early);
+            let now = Moment { time: time + elapsed, reached: true, defers, ..start };
             if events.settle::<M>(plant, &mut next, now)? {
                 let gap = elapsed - std::mem::replace(&mut last_event, elapsed);
                 let unresolved = arrival == Arrival::Chatter || exhausted || gap < 1e-8 * step;
@@ -206,6 +226,12 @@ impl Run {
                      work limit",
                     now.time
                 );
+                if defers || handover.early_return {
+                    let (after, waiting) = (is_early.then_some(elapsed), defers.then_some(slack));
+                    self.stop =
+                        Stop { after, waiting, crowded: if is_early { crowded } else { 0 } };
+                    break;
+                }
             }
         }
         self.warning = system.warning;
@@ -215,14 +241,8 @@ impl Run {
     }
 }
 
-/// How far an importer's clock may be off from rounding alone.
-#[inline]
-fn slack(time: f64, step: f64) -> f64 {
-    (1e-6 * step).min(1e-10) + 4.0 * f64::EPSILON * time.abs() + f64::MIN_POSITIVE
-}
-
 #[inline(always)]
-fn finite<T: Real, S: Variables<T>>(state: S, time: f64) -> Result<S> {
+pub(super) fn finite<T: Real, S: Variables<T>>(state: S, time: f64) -> Result<S> {
     // Only a finite value times 0 is 0. A sum for each lane of a wide register.
     let mut sums = [0.0; 4];
     state.for_each(0, &mut |index, value| sums[index % 4] += value.value() * 0.0);

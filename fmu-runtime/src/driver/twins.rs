@@ -5,6 +5,7 @@
 use std::any::Any;
 use std::marker::PhantomData;
 
+use super::handover::Handover;
 use super::model::{Model, Single, State, Twinned};
 use super::run::{Run, Scratch};
 use crate::ensure;
@@ -50,7 +51,9 @@ fn perform<M: Model>(
             plant.check()
         }
         Task::Start => run.start::<M>(plant, state, 0.0),
-        Task::Step { time, step, scratch } => run.step::<M>(plant, state, time, step, scratch),
+        Task::Step { time, step, scratch } => {
+            run.step::<M>(plant, state, time, step, Handover::default(), scratch)
+        }
     }
 }
 

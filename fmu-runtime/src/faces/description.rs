@@ -1,15 +1,16 @@
-//! The two functions that are not in the standard. `build-fmu` calls them.
+//! The functions that are not in the standard. `build-fmu` calls them.
 
 use std::ffi::c_char;
 
 use super::guard::{contain, silence_panics};
 use super::pointers::{slice, text};
 use super::types::{Boolean, Handle, Status};
+use crate::backend::Interface;
 use crate::describe::{Layout, describe, review};
 use crate::error::{Error, Result};
 use crate::export::Export;
 
-type Receive = Option<unsafe extern "C" fn(Handle, *const u8, usize)>;
+pub type Receive = Option<unsafe extern "C" fn(Handle, *const u8, usize)>;
 
 /// Calls `receive` once, with the UTF-8 of a package's modelDescription.xml or of an error.
 #[cfg_attr(feature = "describe", unsafe(no_mangle))]
@@ -19,9 +20,24 @@ pub unsafe extern "C" fn fmuRuntimeDescribe(
     receiver: Handle,
     receive: Receive,
 ) -> Status {
+    unsafe { answer(package, receiver, receive, &xml(Interface::CoSimulation, arrays)) }
+}
+
+/// The same for Model Exchange.
+#[cfg_attr(feature = "describe", unsafe(no_mangle))]
+#[cfg_attr(not(feature = "describe"), allow(dead_code))]
+unsafe extern "C" fn fmuRuntimeDescribeModelExchange(
+    package: *const c_char,
+    arrays: Boolean,
+    receiver: Handle,
+    receive: Receive,
+) -> Status {
+    unsafe { answer(package, receiver, receive, &xml(Interface::ModelExchange, arrays)) }
+}
+
+fn xml(interface: Interface, arrays: Boolean) -> impl Fn(&Export) -> Result<String> {
     let layout = if arrays == 0 { Layout::Scalars } else { Layout::Arrays };
-    let xml = |export: &Export| describe(export, layout)?.to_xml().map_err(Error::new);
-    unsafe { answer(package, receiver, receive, &xml) }
+    move |export| describe(export, interface, layout)?.to_xml().map_err(Error::new)
 }
 
 /// The same with a line for each warning, given serialized states along a run and their sizes.

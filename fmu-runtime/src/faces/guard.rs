@@ -1,36 +1,42 @@
 //! What every entry point does around its work.
 
 use std::any::Any;
-use std::ffi::CString;
 use std::panic::{self, AssertUnwindSafe};
 use std::sync::Once;
 
-use super::types::{FullStatus, Handle, Logger, Status};
+use super::types::{Handle, Status};
 use crate::error::{Error, Result};
 use crate::instance::{Call, Instance, Mode};
-use crate::log::{Category, Log};
+use crate::log::Category;
 
 /// Checks the instance and its mode, runs `work`, and turns any failure into a logged error.
 #[inline]
-pub unsafe fn guard(
+pub unsafe fn guard<S: Into<Status>>(
     instance: Handle,
     function: &str,
     call: Call,
-    work: impl FnOnce(&mut Instance) -> Result,
+    work: impl FnOnce(&mut Instance) -> Result<S>,
 ) -> Status {
     let Some(instance) = (unsafe { instance.cast::<Instance>().as_mut() }) else {
         return Status::Error;
     };
-    match contain(|| call.check_allowed_in(instance.mode).and_then(|()| work(instance))) {
-        Ok(()) => Status::Ok,
+    let (interface, mode) = (instance.interface(), instance.mode);
+    match contain(|| call.check_allowed(interface, mode).and_then(|()| work(instance))) {
+        Ok(status) => status.into(),
         Err(error) => fail(instance, function, error),
     }
 }
 
 #[cold]
 fn fail(instance: &mut Instance, function: &str, error: Error) -> Status {
+    let message = format_args!("{function}: {error}");
+    // An outside solver that has tried too long a step can recover with a shorter one.
+    if instance.mode == Mode::Continuous && error.is_about_values() {
+        instance.host.log.write(Category::Discards, message);
+        return Status::Discard;
+    }
     instance.mode = Mode::Terminated;
-    instance.host.log.error(format_args!("{function}: {error}"));
+    instance.host.log.write(Category::Errors, message);
     Status::Error
 }
 
@@ -53,45 +59,25 @@ pub fn silence_panics() {
     ONCE.call_once(|| panic::set_hook(Box::new(|_| ())));
 }
 
-pub unsafe fn log_to<S: From<FullStatus> + 'static>(
-    callback: Logger<S>,
-    environment: Handle,
-    events_on: bool,
-) -> Log {
-    // As an address it may move between threads, as the standard lets an instance do.
-    let environment = environment.expose_provenance();
-    let send = move |category: Category, message: &str| {
-        let status = S::from(match category {
-            Category::Events => FullStatus::Ok,
-            Category::Warnings => FullStatus::Warning,
-            Category::Errors => FullStatus::Error,
-        });
-        let environment = std::ptr::with_exposed_provenance_mut(environment);
-        let c_string = |text: &str| CString::new(text.replace('\0', " ")).unwrap_or_default();
-        let (category, message) = (c_string(category.name()), c_string(message));
-        if let Some(callback) = callback {
-            unsafe { callback(environment, status, category.as_ptr(), message.as_ptr()) };
-        }
-    };
-    Log::new(send, events_on)
-}
-
-/// Defines entry points that run under [`guard`]. The first argument is named as the
-/// `&mut Instance` that the body sees.
+/// Defines entry points that run under [`guard`], each under one or more names. The first argument
+/// is named as the `&mut Instance` that the body sees.
 macro_rules! guarded {
-    ($(
-        #[$call:ident]
-        fn $name:ident($instance:ident $(, $argument:ident: $type:ty)* $(,)?) $body:block
-    )*) => {$(
+    ($(#[$call:ident] fn $($name:ident)|+ ($($arguments:tt)*) $body:block)*) => {$(
+        $crate::faces::guard::guarded!(@each $call [$($name)+] ($($arguments)*) $body);
+    )*};
+    (@each $call:ident [$($name:ident)+] $arguments:tt $body:block) => {$(
+        $crate::faces::guard::guarded!(@one $call $name $arguments $body);
+    )+};
+    (@one $call:ident $name:ident ($instance:ident $(, $argument:ident: $type:ty)* $(,)?) $body:block) => {
         #[unsafe(no_mangle)]
         pub unsafe extern "C" fn $name(
             $instance: $crate::faces::types::Handle,
             $($argument: $type),*
         ) -> $crate::faces::types::Status {
             let call = $crate::instance::Call::$call;
-            let work = |$instance: &mut $crate::instance::Instance| $body;
+            let work = |$instance: &mut $crate::instance::Instance| -> $crate::error::Result<_> { $body };
             unsafe { $crate::faces::guard::guard($instance, stringify!($name), call, work) }
         }
-    )*};
+    };
 }
 pub(super) use guarded;

@@ -4,7 +4,7 @@
 //!
 //! Every function here asks the same of its caller:
 //!
-//! - An instance is NULL, or comes from `fmi3InstantiateCoSimulation`, is not yet freed, and is
+//! - An instance is NULL, or comes from a function that instantiates, is not yet freed, and is
 //!   not in use by another call.
 //! - Any other pointer is NULL, or valid for the count that goes with it. Strings end in a zero.
 //!
@@ -12,9 +12,14 @@
 #![allow(non_snake_case, missing_docs, reason = "the standard names and documents these")]
 #![allow(clippy::missing_safety_doc, clippy::undocumented_unsafe_blocks, reason = "stated above")]
 
+mod both;
+mod creation;
 mod description;
+mod fmi2;
 mod fmi3;
 mod guard;
+mod logging;
 mod pointers;
 pub mod rust;
+mod stubs;
 mod types;

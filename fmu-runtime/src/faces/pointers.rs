@@ -48,6 +48,12 @@ pub unsafe fn slice_mut<'a, T>(pointer: *mut T, count: usize, name: &str) -> Res
     Ok(unsafe { &mut *array(pointer, count, name)? })
 }
 
+/// Writes a result. It is no reference, since importers pass one dummy for all that they ignore.
+#[inline]
+pub unsafe fn put<T>(pointer: *mut T, value: T, name: &str) -> Result {
+    check(pointer, name).map(|()| unsafe { pointer.write(value) })
+}
+
 pub unsafe fn text<'a>(pointer: *const c_char, name: &str) -> Result<Cow<'a, str>> {
     check(pointer, name)?;
     Ok(unsafe { CStr::from_ptr(pointer) }.to_string_lossy())

@@ -1,33 +1,38 @@
 //! The types in the C signatures.
 
-use std::ffi::{c_char, c_void};
+use std::ffi::{c_char, c_int, c_void};
 
-/// `fmi3Instance`, `fmi3InstanceEnvironment` and `fmi3FMUState`.
+/// An instance, its environment, or an FMU state.
 pub type Handle = *mut c_void;
+pub type Text = *const c_char;
+pub type References = *const u32;
 /// `fmi3Boolean`, as a byte because an importer may pass any.
 pub type Boolean = u8;
+/// `fmi2Boolean`.
+pub type Boolean2 = c_int;
 /// `fmi3LogMessageCallback`.
-pub type Logger<S> = Option<unsafe extern "C" fn(Handle, S, *const c_char, *const c_char)>;
+pub type Logger<S = Status> = Option<unsafe extern "C" fn(Handle, S, Text, Text)>;
 
-/// The values of `fmi3Status` for a call that can't warn.
+/// The values of `fmi2Status` and `fmi3Status` that these FMUs return.
 #[repr(C)]
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Status {
     Ok = 0,
-    Error = 3,
-}
-
-/// The values of `fmi3Status` for a step or a message.
-#[repr(C)]
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum FullStatus {
-    Ok = 0,
     Warning = 1,
+    Discard = 2,
     Error = 3,
 }
 
-impl From<FullStatus> for Status {
-    fn from(status: FullStatus) -> Self {
-        if status == FullStatus::Error { Self::Error } else { Self::Ok }
+impl Status {
+    #[inline]
+    pub fn warning_if(warned: bool) -> Self {
+        if warned { Self::Warning } else { Self::Ok }
+    }
+}
+
+impl From<()> for Status {
+    #[inline]
+    fn from((): ()) -> Self {
+        Self::Ok
     }
 }

@@ -5,16 +5,17 @@ use std::fmt::Display;
 use super::batch::{Batch, Value};
 use super::index::{Access, Target};
 use super::lifecycle::Instance;
-use super::mode::Mode;
+use crate::backend::Interface;
 use crate::catalog::Section;
 use crate::ensure;
 use crate::error::{Error, Result};
+use crate::field::Range;
 
 impl Instance {
     #[inline]
     pub fn get<V: Value>(&mut self, references: &[u32], values: &mut [V]) -> Result {
         if !self.last_get.repeats(references, values) {
-            self.resolve(references, V::BOOLEAN, |instance| &mut instance.last_get)?;
+            self.resolve::<V>(references, Self::find_readable::<V>, |it| &mut it.last_get)?;
             check_count("nValues", values.len(), self.last_get.slots.len())?;
         }
         self.refresh(self.last_get.sections)?;
@@ -23,7 +24,7 @@ impl Instance {
         if values.iter().fold(true, |finite, value| finite & (value.to_slot().abs() <= f64::MAX)) {
             return Ok(());
         }
-        Err(self.not_finite())
+        self.require_finite(self.last_get.slots.iter().map(|&slot| (slot, self.values[slot])))
     }
 
     #[inline]
@@ -41,28 +42,32 @@ impl Instance {
 
     #[cold]
     pub fn set_anything<V: Value>(&mut self, references: &[u32], values: &[V]) -> Result {
-        self.resolve(references, V::BOOLEAN, |instance| &mut instance.last_set)?;
+        self.resolve::<V>(references, Self::find::<V>, |it| &mut it.last_set)?;
         check_count("nValues", values.len(), self.last_set.slots.len())?;
-        let (mut unchecked, mut only_inputs) = (values.iter().map(|value| value.to_slot()), true);
+        let (mut unchecked, mut retunes) = (values.iter().map(|value| value.to_slot()), false);
         for &reference in references {
             let target = self.index.find(reference)?;
-            self.check_settable(target)?;
-            only_inputs &= target.access == Access::Input;
-            let range = self.index.range(target);
+            let is_trial = self.is_solvers(target);
+            if !is_trial {
+                self.check_settable(target)?;
+                retunes |= target.access != Access::Input;
+            }
+            let range = if is_trial { &Range::FINITE } else { self.index.range(target) };
             if let Some((slot, value)) =
                 target.slots().zip(&mut unchecked).find(|it| !range.admits(it.1))
             {
-                return Err(self.about(slot, &format_args!("is {value:?}, but must be {range}")));
+                let error = self.about(slot, &format_args!("is {value:?}, but must be {range}"));
+                return Err(error.about_values());
             }
         }
-        if !only_inputs {
-            self.refresh(Section::Settings as u8)?;
+        if retunes {
+            self.refresh(Section::Settings as u8 | Section::State as u8)?;
         }
         self.fresh = 0;
         for (&slot, value) in self.last_set.slots.iter().zip(values) {
             self.backend.write(&self.host, &[slot], &[value.to_slot()])?;
         }
-        if only_inputs { Ok(()) } else { self.retune_or_undo() }
+        if retunes { self.retune_or_undo() } else { Ok(()) }
     }
 
     /// Rules that span parameters can only be checked after writing.
@@ -74,28 +79,33 @@ impl Instance {
             }
             self.backend.retune()?;
         }
-        outcome
+        outcome.map_err(Error::about_values)
     }
 
     #[cold]
-    fn resolve(
+    fn resolve<V: Value>(
         &mut self,
         references: &[u32],
-        boolean: bool,
+        find: fn(&Self, u32) -> Result<Target>,
         batch: fn(&mut Self) -> &mut Batch,
     ) -> Result {
-        batch(self).clear(boolean);
+        batch(self).clear(V::BOOLEAN);
         for &reference in references {
-            let target = self.find(reference, boolean)?;
+            let target = find(self, reference)?;
             let range = *self.index.range(target);
             batch(self).push(reference, target, &range);
         }
         Ok(())
     }
 
-    pub(super) fn find(&self, reference: u32, boolean: bool) -> Result<Target> {
+    /// Some masters read every output as a Float64. A Boolean is then 0 or 1.
+    pub(super) fn find_readable<V: Value>(&self, reference: u32) -> Result<Target> {
+        if V::BOOLEAN { self.find::<V>(reference) } else { self.index.find(reference) }
+    }
+
+    pub(super) fn find<V: Value>(&self, reference: u32) -> Result<Target> {
         let target = self.index.find(reference)?;
-        if target.boolean != boolean {
+        if target.boolean != V::BOOLEAN {
             let actual = if target.boolean { "is a Boolean" } else { "is a Float64" };
             return Err(self.about(target.slots().start, &actual));
         }
@@ -103,7 +113,7 @@ impl Instance {
     }
 
     #[inline]
-    fn refresh(&mut self, sections: u8) -> Result {
+    pub(super) fn refresh(&mut self, sections: u8) -> Result {
         if sections & !self.fresh != 0 {
             self.backend.read(&self.host, sections & !self.fresh, &mut self.values)?;
             self.fresh |= sections;
@@ -111,10 +121,17 @@ impl Instance {
         Ok(())
     }
 
+    /// Whether it is a state that an outside solver has charge of.
+    fn is_solvers(&self, target: Target) -> bool {
+        target.section == Section::State
+            && self.interface() == Interface::ModelExchange
+            && self.mode.is_running()
+    }
+
     fn check_settable(&self, target: Target) -> Result {
         let problem = match target.access {
             Access::ReadOnly => "is read-only",
-            Access::UntilInitialized if self.mode == Mode::Step => {
+            Access::UntilInitialized if self.mode.is_running() => {
                 "can only be set until initialization ends"
             }
             _ => return Ok(()),
@@ -122,12 +139,12 @@ impl Instance {
         Err(self.about(target.slots().start, &problem))
     }
 
-    #[cold]
-    fn not_finite(&self) -> Error {
-        let mut slots = self.last_get.slots.iter().copied();
-        let slot = slots.find(|&slot| !self.values[slot].is_finite()).unwrap_or(0);
-        let (value, time) = (self.values[slot], self.host.time);
-        self.about(slot, &format_args!("is {value} at t = {time}; check parameters and inputs"))
+    /// Names the first of these slots whose value is not finite.
+    pub(super) fn require_finite(&self, mut values: impl Iterator<Item = (usize, f64)>) -> Result {
+        let Some((slot, value)) = values.find(|it| !it.1.is_finite()) else { return Ok(()) };
+        let time = self.host.time;
+        let problem = format_args!("is {value} at t = {time}; check parameters and inputs");
+        Err(self.about(slot, &problem).about_values())
     }
 
     /// An error that starts with a slot's name. Names are looked up only here, to save memory.
@@ -143,5 +160,12 @@ impl Instance {
 #[inline]
 pub fn check_count(argument: &str, given: usize, needed: usize) -> Result {
     ensure!(given == needed, "{argument} is {given}, but the references hold {needed} values");
+    Ok(())
+}
+
+/// Copies a result to the importer's list, whose length is the named argument.
+pub fn deliver(result: &[f64], list: &mut [f64], argument: &str) -> Result {
+    check_count(argument, list.len(), result.len())?;
+    list.copy_from_slice(result);
     Ok(())
 }

@@ -24,18 +24,24 @@ impl Value for f64 {
     }
 }
 
-/// A C `bool`. As a Rust `bool`, a byte above 1 would be undefined behaviour.
-impl Value for u8 {
-    const BOOLEAN: bool = true;
+/// The Booleans of FMI 3 and FMI 2. As a Rust `bool`, a number above 1 would be undefined behaviour.
+macro_rules! booleans {
+    ($($type:ty),*) => {$(
+        impl Value for $type {
+            const BOOLEAN: bool = true;
 
-    fn from_slot(value: f64) -> u8 {
-        (value != 0.0).into()
-    }
+            fn from_slot(value: f64) -> Self {
+                (value != 0.0).into()
+            }
 
-    fn to_slot(self) -> f64 {
-        (self != 0).into()
-    }
+            fn to_slot(self) -> f64 {
+                (self != 0).into()
+            }
+        }
+    )*};
 }
+
+booleans!(u8, i32);
 
 /// The references of the last get or set. An importer in lockstep repeats them at every exchange,
 /// and then they need no look-up.

@@ -1,10 +1,11 @@
-//! Partial derivatives of the equations at the communication point.
+//! Derivatives of the equations at the present point.
 
 use super::access::check_count;
 use super::index::{Access, Target};
 use super::lifecycle::Instance;
+use crate::catalog::Section;
 use crate::ensure;
-use crate::error::Result;
+use crate::error::{Error, Result};
 
 impl Instance {
     /// J · seed.
@@ -37,6 +38,22 @@ impl Instance {
         knowns.into_iter().map(weighted_column).collect()
     }
 
+    /// How fast outputs are changing while the inputs are held.
+    pub fn output_derivatives(&mut self, outputs: &[u32], orders: &[i32]) -> Result<Vec<f64>> {
+        if outputs.is_empty() {
+            return Ok(Vec::new());
+        }
+        let refusal = |reason| Error::new(format_args!("not supported, as {reason}"));
+        self.backend.require_complete_rates().map_err(refusal)?;
+        ensure!(orders.iter().all(|&order| order == 1), "only derivatives of order 1 are provided");
+        let is_number = |target: Target| target.is_output && !target.boolean;
+        let outputs = self.slots_of(outputs, "is no Float64 output", &is_number)?;
+        self.refresh(Section::Rates as u8)?;
+        let (states, rates) = (Section::State, &self.values[self.index.slots_of(Section::Rates)]);
+        let motion = self.index.slots_of(states).zip(rates.iter().copied());
+        self.product(&outputs, motion.chain([(0, 1.0)]))
+    }
+
     fn product(
         &self,
         unknowns: &[usize],
@@ -47,7 +64,7 @@ impl Instance {
         let slopes = self.backend.differentiate(&self.host, &[], &seeds)?;
         let finite_slope = |&slot: &usize| match slopes[slot].eps {
             slope if slope.is_finite() => Ok(slope),
-            _ => Err(self.about(slot, &"has no finite derivative here")),
+            _ => Err(self.about(slot, &"has no finite derivative here").about_values()),
         };
         unknowns.iter().map(finite_slope).collect()
     }
@@ -65,8 +82,8 @@ impl Instance {
             })?,
             self.slots_of(
                 knowns,
-                "is no state, input or parameter, so it is no known",
-                &|target| target.is_state || is_given(target),
+                "is no Float64 state, input or parameter, so it is no known",
+                &|target| !target.boolean && (target.is_state || is_given(target)),
             )?,
         ))
     }
@@ -79,7 +96,7 @@ impl Instance {
     ) -> Result<Vec<usize>> {
         let mut slots = Vec::new();
         for &reference in references {
-            let target = self.find(reference, false)?;
+            let target = self.index.find(reference)?;
             if !qualifies(target) {
                 return Err(self.about(target.slots().start, &complaint));
             }

@@ -1,5 +1,7 @@
 //! From a value reference to its slots, in little memory and without names.
 
+use std::ops::Range as Slots;
+
 use model_description::{Causality, Variability, VariableType};
 use rustc_hash::FxHashMap;
 
@@ -27,11 +29,12 @@ pub struct Target {
     pub boolean: bool,
     /// Whether it lasts from step to step: a state, or a discrete variable.
     pub is_state: bool,
+    pub is_output: bool,
 }
 
 impl Target {
     #[inline]
-    pub fn slots(self) -> std::ops::Range<usize> {
+    pub fn slots(self) -> Slots<usize> {
         self.slot as usize..(self.slot + self.len) as usize
     }
 }
@@ -40,6 +43,8 @@ impl Target {
 pub struct Index {
     targets: FxHashMap<u32, Target>,
     ranges: Vec<Range>,
+    /// The slots of the states, of their rates and of the event indicators.
+    vectors: [(Section, Slots<usize>); 3],
     pub slot_count: usize,
 }
 
@@ -58,6 +63,7 @@ impl Index {
                 len: entry.slots().len() as u32,
                 range: range as u32,
                 is_state: entry.section == Section::State || entry.is_discrete(),
+                is_output: entry.variable.causality == Causality::Output,
                 section: entry.section,
                 access: access_to(entry),
                 boolean: entry.variable.variable_type == VariableType::Boolean,
@@ -67,7 +73,15 @@ impl Index {
                 targets.insert(reference, Target { slot, len: 1, ..whole });
             }
         }
-        Self { targets, ranges, slot_count }
+        let vectors = [Section::State, Section::Rates, Section::Indicators].map(|section| {
+            let slots = catalog.iter().filter(|it| it.section == section).map(Entry::slots);
+            (section, slots.reduce(|first, last| first.start..last.end).unwrap_or_default())
+        });
+        Self { targets, ranges, vectors, slot_count }
+    }
+
+    pub fn slots_of(&self, section: Section) -> Slots<usize> {
+        self.vectors.iter().find(|it| it.0 == section).map(|it| it.1.clone()).unwrap_or_default()
     }
 
     #[inline]

@@ -1,17 +1,14 @@
-//! An instance's way from mode to mode, and through time.
-
-use std::path::PathBuf;
+//! An instance's way from mode to mode.
 
 use super::batch::Batch;
 use super::index::Index;
 use super::mode::Mode;
 use super::snapshots::Snapshots;
-use crate::backend::{Abilities, Backend, Host, Origin};
+use crate::backend::{Abilities, Backend, Host, Interface, Origin, Outcome, Update};
 use crate::ensure;
 use crate::error::Result;
 use crate::export::Export;
-use crate::log::Log;
-use crate::rules::check_step;
+use crate::log::Category;
 
 pub struct Instance {
     pub mode: Mode,
@@ -30,12 +27,12 @@ pub struct Instance {
 }
 
 impl Instance {
-    pub fn new(export: &'static Export, resources: PathBuf, log: Log) -> Result<Self> {
-        let origin = Origin { package: export.package, resources };
-        let backend = (export.create)(&origin)?;
-        let index = Index::new(&backend.catalog()?);
-        let (abilities, mut host) = (backend.abilities(), Host::new(log));
-        backend.prepare(&mut host.scratch);
+    pub fn new(export: &'static Export, origin: Origin, mut host: Host) -> Result<Self> {
+        let backend = export.model(&origin)?;
+        let (index, abilities) = (Index::new(&export.catalog(&*backend)?), backend.abilities());
+        if origin.interface == Interface::CoSimulation {
+            backend.prepare(&mut host.scratch);
+        }
         Ok(Self {
             mode: Mode::Instantiated,
             host,
@@ -52,7 +49,16 @@ impl Instance {
         })
     }
 
-    pub fn enter_initialization(
+    #[inline]
+    pub fn interface(&self) -> Interface {
+        self.origin.interface
+    }
+
+    pub(super) fn has_event_mode(&self) -> bool {
+        self.host.handover.event_mode || self.interface() == Interface::ModelExchange
+    }
+
+    pub fn set_experiment(
         &mut self,
         tolerance: Option<f64>,
         start_time: f64,
@@ -72,60 +78,43 @@ impl Instance {
             self.backend.set_tolerance(tolerance);
         }
         (self.host.time, self.host.stop_time) = (start_time, stop_time.filter(|t| t.is_finite()));
-        self.enter(Mode::Initialization);
+        self.fresh = 0;
         Ok(())
     }
 
     pub fn exit_initialization(&mut self) -> Result {
         self.backend.start(&self.host)?;
-        self.enter(Mode::Step);
+        self.enter(if self.has_event_mode() { Mode::Event } else { Mode::Step });
         Ok(())
     }
 
-    #[inline]
-    pub fn do_step(&mut self, point: f64, step: f64) -> Result {
-        check_step(step, self.abilities.longest_step)?;
-        let end = point + step;
-        if point != self.host.time || self.host.stop_time.is_some_and(|stop| end > stop) {
-            self.forgive_rounding(point, step)?;
-        }
-        (self.fresh, self.host.warned) = (0, false);
-        self.backend.step(&mut self.host, step)?;
-        self.host.time = end;
-        Ok(())
-    }
-
-    #[inline(never)]
-    fn forgive_rounding(&self, point: f64, step: f64) -> Result {
-        let (time, end) = (self.host.time, point + step);
+    pub fn enter_event_mode(&mut self) -> Result {
         ensure!(
-            (point - time).abs() <= clock_slack(time, step, 1e-13),
-            "the step starts at t = {point}, but the FMU is at t = {time}"
+            self.has_event_mode(),
+            "this instance has no Event Mode, as eventModeUsed is false"
         );
-        if let Some(stop) = self.host.stop_time {
-            // An importer that sums its steps has gathered all their rounding by now.
-            let within = end - stop <= clock_slack(stop, step, 1e-9);
-            ensure!(within, "the step ends at t = {end}, past the stop time {stop}");
-        }
+        self.enter(Mode::Event);
         Ok(())
+    }
+
+    /// Runs the events that are due, and all that they set off.
+    pub fn update(&mut self) -> Result<Update> {
+        self.fresh = 0;
+        self.backend.update(&self.host)
     }
 
     pub fn reset(&mut self) -> Result {
-        self.backend = (self.export.create)(&self.origin)?;
-        (self.host.time, self.host.stop_time) = (0.0, None);
+        self.backend = self.export.model(&self.origin)?;
+        (self.host.time, self.host.stop_time, self.host.outcome) = (0.0, None, Outcome::default());
+        self.host.log.reset();
         self.enter(Mode::Instantiated);
         Ok(())
     }
 
     pub fn enter(&mut self, mode: Mode) {
         (self.mode, self.fresh) = (mode, 0);
-        self.host.log.event(format_args!("at t = {}, now {mode}", self.host.time));
+        self.host
+            .log
+            .write(Category::Events, format_args!("at t = {}, now {mode}", self.host.time));
     }
-}
-
-/// How far apart two times may be and count as one: a nanosecond, a millionth of the step, and a
-/// fraction of the time itself, but never so much as to hide a skipped step.
-fn clock_slack(time: f64, step: f64, fraction: f64) -> f64 {
-    let forgiven = 1e-9 + 1e-6 * step + fraction * time.abs();
-    forgiven.min(0.25 * step).max(4.0 * f64::EPSILON * time.abs())
 }

@@ -3,14 +3,16 @@
 mod access;
 mod batch;
 mod derivatives;
+mod exchange;
 mod index;
 mod lifecycle;
 mod mode;
 mod rollback;
 mod saved_state;
 mod snapshots;
+mod stepping;
 
-pub use access::check_count;
+pub use access::deliver;
 pub use lifecycle::Instance;
 pub use mode::{Call, Mode};
 pub use saved_state::SavedState;

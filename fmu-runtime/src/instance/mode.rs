@@ -1,7 +1,8 @@
-//! The co-simulation state machine: which call is allowed when.
+//! The state machine of every interface: which call is allowed when.
 
 use std::fmt;
 
+use crate::backend::Interface;
 use crate::ensure;
 use crate::error::Result;
 
@@ -12,11 +13,18 @@ pub enum Mode {
     Initialization = 2,
     Step = 4,
     Terminated = 8,
+    Event = 16,
+    Continuous = 32,
 }
+use Mode::{Continuous, Event, Initialization, Instantiated, Step, Terminated};
 
 impl Mode {
-    pub const ALL: [Self; 4] =
-        [Self::Instantiated, Self::Initialization, Self::Step, Self::Terminated];
+    pub const ALL: [Self; 6] = [Instantiated, Initialization, Step, Terminated, Event, Continuous];
+
+    /// Whether it lies between initialization and termination.
+    pub fn is_running(self) -> bool {
+        matches!(self, Step | Event | Continuous)
+    }
 }
 
 /// The kinds of call that differ in when they are allowed.
@@ -27,25 +35,53 @@ pub enum Call {
     EnterInitialization,
     ExitInitialization,
     Set,
-    DoStep,
-    Terminate,
     Differentiate,
+    Terminate,
+    EnterEvent,
+    Update,
+    EnterStep,
+    DoStep,
+    Extrapolate,
+    EnterContinuous,
+    /// The getters of whole vectors: states, rates, indicators and nominal values.
+    ReadVector,
+    /// An outside solver sets time or the state.
+    Integrate,
+    CompleteStep,
 }
 
 impl Call {
+    /// The interface that has the call, if only one has, and the modes that allow it.
     #[inline]
-    pub fn check_allowed_in(self, mode: Mode) -> Result {
-        use Mode::{Initialization, Instantiated, Step, Terminated};
-        let allowed: &[Mode] = match self {
-            Self::Anytime => return Ok(()),
-            Self::EnterInitialization => &[Instantiated],
-            Self::ExitInitialization => &[Initialization],
-            Self::Set => &[Instantiated, Initialization, Step],
-            Self::DoStep | Self::Terminate => &[Step],
-            Self::Differentiate => &[Initialization, Step, Terminated],
-        };
-        let bits = allowed.iter().fold(0, |bits, &mode| bits | mode as u8);
-        ensure!(bits & mode as u8 != 0, "not allowed {mode}");
+    const fn rule(self) -> (Option<Interface>, &'static [Mode]) {
+        let (both, stepped) = (None, Some(Interface::CoSimulation));
+        let exchanged = Some(Interface::ModelExchange);
+        match self {
+            Self::Anytime => (both, &Mode::ALL),
+            Self::EnterInitialization => (both, &[Instantiated]),
+            Self::ExitInitialization => (both, &[Initialization]),
+            Self::Set => (both, &[Instantiated, Initialization, Step, Event, Continuous]),
+            Self::Differentiate => (both, &[Initialization, Step, Event, Continuous, Terminated]),
+            Self::Terminate | Self::EnterEvent => (both, &[Step, Event, Continuous]),
+            Self::Update => (both, &[Event]),
+            Self::EnterStep => (stepped, &[Event]),
+            Self::DoStep => (stepped, &[Step]),
+            Self::Extrapolate => (stepped, &Mode::ALL),
+            Self::EnterContinuous => (exchanged, &[Event]),
+            Self::ReadVector => (exchanged, &Mode::ALL),
+            Self::Integrate => (exchanged, &[Event, Continuous]),
+            Self::CompleteStep => (exchanged, &[Continuous]),
+        }
+    }
+
+    #[inline]
+    pub fn check_allowed(self, interface: Interface, mode: Mode) -> Result {
+        let (owner, modes) = self.rule();
+        if let Some(owner) = owner {
+            ensure!(interface == owner, "not supported: this FMU has no {owner} interface");
+        }
+        let bits = modes.iter().fold(0, |bits, &mode| bits | mode as u8);
+        ensure!(modes.len() == Mode::ALL.len() || bits & mode as u8 != 0, "not allowed {mode}");
         Ok(())
     }
 }
@@ -53,12 +89,12 @@ impl Call {
 impl fmt::Display for Mode {
     fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
         formatter.write_str(match self {
-            Self::Instantiated => "in the state Instantiated",
-            Self::Initialization => "in Initialization Mode",
-            Self::Step => "in Step Mode",
-            Self::Terminated => {
-                "in the state Terminated, which only fmi3Reset and fmi3SetFMUState leave"
-            }
+            Instantiated => "in the state Instantiated",
+            Initialization => "in Initialization Mode",
+            Step => "in Step Mode",
+            Event => "in Event Mode",
+            Continuous => "in Continuous-Time Mode",
+            Terminated => "in the state Terminated, which only a reset or an FMU state leaves",
         })
     }
 }

@@ -4,6 +4,7 @@ use super::lifecycle::Instance;
 use super::mode::Mode;
 use super::saved_state::SavedState;
 use super::snapshots::Snapshot;
+use crate::backend::{Interface, Outcome};
 use crate::ensure;
 use crate::error::Result;
 
@@ -20,7 +21,8 @@ impl Instance {
     pub fn restore(&mut self, handle: usize) -> Result {
         let Snapshot { mode, time, stop_time, ref backend } = *self.snapshots.find(handle)?;
         self.backend = backend.duplicate()?;
-        (self.host.time, self.host.stop_time) = (time, stop_time);
+        (self.host.time, self.host.stop_time, self.host.outcome) =
+            (time, stop_time, Outcome::default());
         self.enter(mode);
         Ok(())
     }
@@ -38,10 +40,14 @@ impl Instance {
     pub fn deserialize(&mut self, bytes: &[u8]) -> Result<usize> {
         let SavedState { mode, time, stop_time, records, .. } =
             SavedState::from_bytes(bytes, self.export.model_name())?;
-        let mut backend = (self.export.create)(&self.origin)?;
+        let mut backend = self.export.model(&self.origin)?;
         let started = backend.load(&records, time)?;
-        let suits_mode = mode == Mode::Terminated || started == (mode == Mode::Step);
-        ensure!(suits_mode, "the state contradicts itself about its mode");
+        let is_stepped = self.interface() == Interface::CoSimulation;
+        let foreign_mode = if is_stepped { Mode::Continuous } else { Mode::Step };
+        let suits_mode = mode == Mode::Terminated || started == mode.is_running();
+        ensure!(suits_mode && mode != foreign_mode, "the state contradicts itself about its mode");
+        // Without Event Mode, the next step runs any event that is waiting.
+        let mode = if mode == Mode::Event && !self.has_event_mode() { Mode::Step } else { mode };
         Ok(self.snapshots.keep(Snapshot { mode, time, stop_time, backend }))
     }
 }

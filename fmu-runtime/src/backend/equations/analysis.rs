@@ -9,29 +9,33 @@ use crate::variables::Variables;
 /// How many ways through the equations' branches are tried.
 const MOST_RUNS: usize = 20_000;
 
-/// Every slot and its change, given the values and the changes of time, the settings and the state.
-pub fn differentiate<P: Plant<Slope>>(
-    knowns: &[f64],
-    seeds: &[f64],
-    stored: &[bool],
-) -> Vec<Slope> {
-    let known = |slot: usize| Slope::new(knowns[slot], seeds[slot]);
-    let calculated = |slot: usize, initial| initial + Slope::new(0.0, seeds[slot]);
-    evaluate::<Slope, P>(&known, stored, &calculated)
+/// How the state in the slots becomes the one that the equations see.
+pub struct View {
+    /// For each value of the state, whether it is stored rather than calculated from parameters.
+    pub stored: Vec<bool>,
+    /// Whether each moment is the start of a step, as it is to an outside solver.
+    pub at_step_start: bool,
 }
 
-pub fn dependencies<P: Plant<Trace>>(stored: &[bool]) -> Dependencies {
+/// Every slot and its change, given the values and the changes of time, the settings and the state.
+pub fn differentiate<P: Plant<Slope>>(knowns: &[f64], seeds: &[f64], view: &View) -> Vec<Slope> {
+    let known = |slot: usize| Slope::new(knowns[slot], seeds[slot]);
+    let calculated = |slot: usize, initial| initial + Slope::new(0.0, seeds[slot]);
+    evaluate::<Slope, P>(&known, view, &calculated)
+}
+
+pub fn dependencies<P: Plant<Trace>>(view: &View) -> Dependencies {
     let known = |slot| Trace::known(slot, 0.0);
     // A large plant gets fewer runs, so that the search takes about as long.
     let most_runs = MOST_RUNS.min(4_000_000 / (1 + P::LEN + P::State::LEN));
-    real::dependencies(&|| evaluate::<Trace, P>(&known, stored, &|_, initial| initial), most_runs)
+    real::dependencies(&|| evaluate::<Trace, P>(&known, view, &|_, initial| initial), most_runs)
 }
 
 /// Every slot in the number type `T`. A state that is not stored yet is `calculated` from its slot
 /// and its initial value.
 fn evaluate<T: Real, P: Plant<T>>(
     known: &dyn Fn(usize) -> T,
-    stored: &[bool],
+    view: &View,
     calculated: &dyn Fn(usize, T) -> T,
 ) -> Vec<T> {
     let first_state = 1 + P::LEN;
@@ -39,13 +43,16 @@ fn evaluate<T: Real, P: Plant<T>>(
     let (time, mut plant) = (knowns[0], P::from_slice(&knowns[1..]));
     plant.calculate();
     let mut values = knowns[first_state..].to_vec();
-    if stored.contains(&false) {
+    if view.stored.contains(&false) {
         let initial = initial_state(&plant, &P::State::from_slice(&values)).to_vec();
-        for index in (0..values.len()).filter(|&index| !stored[index]) {
+        for index in (0..values.len()).filter(|&index| !view.stored[index]) {
             values[index] = calculated(first_state + index, initial[index]);
         }
     }
-    let state = P::State::from_slice(&values);
+    let mut state = P::State::from_slice(&values);
+    if view.at_step_start {
+        plant.before_step(&mut state);
+    }
     let (rates, outputs) = (
         T::explored(&|| plant.rates(&state, time).to_vec()),
         T::explored(&|| plant.outputs(&state, time).to_vec()),

@@ -2,21 +2,28 @@
 
 use std::marker::PhantomData;
 
+use super::analysis::View;
 use super::surroundings::Surroundings;
 use super::values::Values;
 use super::{analysis, records};
-use crate::backend::seam::{Abilities, Backend, Dependencies, Finding, Host, Origin, Records};
-use crate::catalog::Entry;
-use crate::driver::{Run, Scratch, Twinned};
+use crate::backend::seam::{
+    Abilities, Backend, Dependencies, Finding, Host, Interface, Origin, Records, Update,
+};
+use crate::catalog::{Entry, Section, open_to_solvers};
+use crate::driver::{Exchange, INDICATORS, Run, Scratch, Twinned};
+use crate::ensure;
 use crate::error::Result;
 use crate::plant::Plant;
 use crate::real::{Slope, Trace, Watched};
-use crate::variables::Variables;
+use crate::rules::has_own_step;
+use crate::variables::{Variables, from_numbers};
 
 /// One plant in three number types: `P` simulates, `D` differentiates and `S` shows structure.
 pub struct Equations<P: Plant<Watched>, D, S> {
     values: Values<P>,
     run: Run,
+    /// Only in Model Exchange.
+    exchange: Option<Box<Exchange>>,
     surroundings: Surroundings,
     twins: PhantomData<(D, S)>,
 }
@@ -29,7 +36,14 @@ impl<P: Plant<Watched>, D: Plant<Slope>, S: Plant<Trace>> Equations<P, D, S> {
         let around = Surroundings::new(origin, Self::LEN)?;
         Ok(around.run(Self::LEN, || {
             let (run, surroundings) = (Run::new::<Watched, P>(), around.clone());
-            Box::new(Self { values: Values::new(), run, surroundings, twins: PhantomData })
+            let exchange = (origin.interface == Interface::ModelExchange).then(Box::default);
+            Box::new(Self {
+                values: Values::new(),
+                run,
+                exchange,
+                surroundings,
+                twins: PhantomData,
+            })
         }))
     }
 
@@ -39,12 +53,23 @@ impl<P: Plant<Watched>, D: Plant<Slope>, S: Plant<Trace>> Equations<P, D, S> {
     }
 
     #[inline(always)]
-    fn change<R>(&mut self, work: impl FnOnce(&mut Values<P>, &mut Run) -> R) -> R {
+    fn change<R>(
+        &mut self,
+        work: impl FnOnce(&mut Values<P>, &mut Run, Option<&mut Exchange>) -> R,
+    ) -> R {
         self.surroundings.run(
             Self::LEN,
             #[inline(always)]
-            || work(&mut self.values, &mut self.run),
+            || work(&mut self.values, &mut self.run, self.exchange.as_deref_mut()),
         )
+    }
+
+    fn view(&self, started: bool) -> View {
+        View { stored: Values::<P>::stored_states(started), at_step_start: self.exchange.is_some() }
+    }
+
+    fn indicators(&self) -> &'static [[&'static str; 2]] {
+        if self.exchange.is_some() { &INDICATORS } else { &[] }
     }
 }
 
@@ -60,11 +85,23 @@ impl<P: Plant<Watched>, D: Plant<Slope>, S: Plant<Trace>> Backend for Equations<
     }
 
     fn catalog(&self) -> Result<Vec<Entry>> {
-        self.inspect(|_| Values::<P>::catalog())
+        let mut entries = self.inspect(|_| Values::<P>::catalog())?;
+        if self.exchange.is_some() {
+            open_to_solvers(&mut entries, self.indicators());
+        }
+        Ok(entries)
     }
 
     fn read(&mut self, host: &Host, sections: u8, slots: &mut [f64]) -> Result {
-        self.change(|values, _| values.read(host.time, sections, slots));
+        self.change(|values, run, exchange| {
+            let Some(exchange) = exchange else { return values.read(host.time, sections, slots) };
+            values.read_at_step_start(host.time, sections, slots);
+            if Section::Indicators.is_in(sections) {
+                let Values { plant, state, .. } = values;
+                let found = exchange.indicators::<Twinned<P, D, S>>(run, plant, state, host.time);
+                slots[Values::<P>::INDICATORS..].copy_from_slice(&found);
+            }
+        });
         Ok(())
     }
 
@@ -76,7 +113,7 @@ impl<P: Plant<Watched>, D: Plant<Slope>, S: Plant<Trace>> Backend for Equations<
     }
 
     fn retune(&mut self) -> Result {
-        self.change(|values, _| {
+        self.change(|values, _, _| {
             values.plant.calculate();
             // Before the start, parameters arrive in any order and may conflict for a while.
             if values.started { values.plant.check() } else { Ok(()) }
@@ -92,21 +129,61 @@ impl<P: Plant<Watched>, D: Plant<Slope>, S: Plant<Trace>> Backend for Equations<
     }
 
     fn start(&mut self, host: &Host) -> Result {
-        self.change(|Values { plant, state, started }, run| {
+        self.change(|Values { plant, state, started }, run, exchange| {
             plant.check()?;
             run.start::<Twinned<P, D, S>>(plant, state, host.time)?;
+            if let Some(exchange) = exchange {
+                exchange.arm::<Twinned<P, D, S>>(run, plant, state, host.time);
+            }
             *started = true;
             Ok(())
         })
     }
 
     fn step(&mut self, host: &mut Host, step: f64) -> Result {
-        self.change(|Values { plant, state, .. }, run| {
-            run.step::<Twinned<P, D, S>>(plant, state, host.time, step, &mut host.scratch)
+        let Host { time, handover, ref mut scratch, .. } = *host;
+        self.change(|Values { plant, state, .. }, run, _| {
+            run.step::<Twinned<P, D, S>>(plant, state, time, step, handover, scratch)
         })?;
-        if let Some(warning) = &self.run.warning {
-            host.warn(warning);
-        }
+        host.outcome.needs_event = self.run.stop.waiting.is_some();
+        host.outcome.ended_at = self.run.stop.after.map(|elapsed| time + elapsed);
+        self.run.warning.iter().for_each(|warning| host.warn(warning));
+        Ok(())
+    }
+
+    fn update(&mut self, &Host { time, .. }: &Host) -> Result<Update> {
+        self.change(|Values { plant, state, .. }, run, exchange| {
+            // A timed event is the only way to cap an outside solver's steps.
+            let cap = if exchange.is_some() { P::LONGEST_INNER_STEP } else { f64::INFINITY };
+            let state_changed = match exchange {
+                Some(exchange) => exchange.update::<Twinned<P, D, S>>(run, plant, state, time)?,
+                None => run.update::<Twinned<P, D, S>>(plant, state, time)?,
+            };
+            let next_time = Some(run.events.next_time.min(time + cap)).filter(|it| it.is_finite());
+            Ok(Update { state_changed, next_time })
+        })
+    }
+
+    fn require_complete_rates(&self) -> Result {
+        ensure!(
+            P::RATES_ARE_COMPLETE || !self.inspect(|values| has_own_step(&values.plant)),
+            "the plant's physics is in its own `step`. Move it to `rates` and `events`, then \
+             remove that `step` or set `RATES_ARE_COMPLETE`"
+        );
+        Ok(())
+    }
+
+    fn set_state(&mut self, state: &[f64]) {
+        self.change(|values, _, _| values.state = from_numbers(state));
+    }
+
+    fn complete_step(&mut self, host: &mut Host) -> Result {
+        host.outcome.needs_event = self.change(|Values { plant, state, .. }, run, exchange| {
+            exchange.map_or(Ok(false), |exchange| {
+                exchange.complete_step::<Twinned<P, D, S>>(run, plant, state, host.time)
+            })
+        })?;
+        self.run.warning.iter().for_each(|warning| host.warn(warning));
         Ok(())
     }
 
@@ -114,6 +191,7 @@ impl<P: Plant<Watched>, D: Plant<Slope>, S: Plant<Trace>> Backend for Equations<
         Ok(self.inspect(|_| {
             Box::new(Self {
                 run: self.run.clone(),
+                exchange: self.exchange.clone(),
                 surroundings: self.surroundings.clone(),
                 ..*self
             })
@@ -121,11 +199,11 @@ impl<P: Plant<Watched>, D: Plant<Slope>, S: Plant<Trace>> Backend for Equations<
     }
 
     fn save(&self) -> Result<Records> {
-        self.inspect(|values| records::save(values, &self.run))
+        self.inspect(|values| records::save(values, &self.run, self.exchange.as_deref()))
     }
 
     fn load(&mut self, records: &Records, time: f64) -> Result<bool> {
-        self.change(|values, run| records::load(values, run, records, time))?;
+        self.change(|values, run, exchange| records::load(values, run, exchange, records, time))?;
         Ok(self.values.started)
     }
 
@@ -133,11 +211,10 @@ impl<P: Plant<Watched>, D: Plant<Slope>, S: Plant<Trace>> Backend for Equations<
         Ok(self.inspect(|values| {
             let mut knowns = values.knowns(host.time);
             knowns.iter_mut().zip(shifts).for_each(|(known, shift)| *known += shift);
-            analysis::differentiate::<D>(
-                &knowns,
-                seeds,
-                &Values::<P>::stored_states(values.started),
-            )
+            let mut slopes =
+                analysis::differentiate::<D>(&knowns, seeds, &self.view(values.started));
+            slopes.extend(self.indicators().iter().map(|_| Slope::new(f64::NAN, f64::NAN)));
+            slopes
         }))
     }
 
@@ -146,11 +223,8 @@ impl<P: Plant<Watched>, D: Plant<Slope>, S: Plant<Trace>> Backend for Equations<
         if const { !cfg!(feature = "describe") } {
             return None;
         }
-        Some(
-            self.inspect(|_| {
-                analysis::dependencies::<S>(&Values::<P>::stored_states(!initializing))
-            }),
-        )
+        let traced = self.inspect(|_| analysis::dependencies::<S>(&self.view(!initializing)));
+        Some(traced.map(|slots| [slots, vec![Vec::new(); self.indicators().len()]].concat()))
     }
 
     fn skipped_hooks(&self) -> Vec<Finding> {

@@ -7,7 +7,7 @@ use rustc_hash::FxHashMap;
 use super::values::Values;
 use crate::backend::seam::Records;
 use crate::catalog::{Section, reference_of};
-use crate::driver::Run;
+use crate::driver::{Exchange, Run};
 use crate::ensure;
 use crate::error::Result;
 use crate::plant::Plant;
@@ -15,6 +15,7 @@ use crate::real::Watched;
 use crate::rules::{check_ranges, initial_state};
 
 const STARTED: &str = "model started";
+const EXCHANGED: &str = "model exchanged";
 
 /// The key and the slot of every variable that a saved state holds.
 fn saved_slots<P: Plant<Watched>>() -> Result<Vec<(u32, usize)>> {
@@ -23,12 +24,21 @@ fn saved_slots<P: Plant<Watched>>() -> Result<Vec<(u32, usize)>> {
     Ok(saved.flat_map(|entry| entry.element_references().into_iter().zip(entry.slots())).collect())
 }
 
-pub fn save<P: Plant<Watched>>(values: &Values<P>, run: &Run) -> Result<Records> {
+pub fn save<P: Plant<Watched>>(
+    values: &Values<P>,
+    run: &Run,
+    exchange: Option<&Exchange>,
+) -> Result<Records> {
     let (knowns, stored) = (values.knowns(0.0), Values::<P>::stored_states(values.started));
     let is_stored = |slot: usize| slot.checked_sub(Values::<P>::STATE).is_none_or(|it| stored[it]);
     let slots = saved_slots::<P>()?.into_iter().filter(|&(_, slot)| is_stored(slot));
     let mut records = vec![(reference_of(STARTED), f64::from(values.started))];
-    run.save(&mut |name, value| records.push((reference_of(name), value)));
+    let record = &mut |name: &str, value| records.push((reference_of(name), value));
+    run.save(record);
+    if let Some(exchange) = exchange {
+        record(EXCHANGED, 1.0);
+        exchange.save(record);
+    }
     records.extend(slots.map(|(key, slot)| (key, knowns[slot])));
     Ok(records)
 }
@@ -37,12 +47,19 @@ pub fn save<P: Plant<Watched>>(values: &Values<P>, run: &Run) -> Result<Records>
 pub fn load<P: Plant<Watched>>(
     values: &mut Values<P>,
     run: &mut Run,
+    exchange: Option<&mut Exchange>,
     records: &Records,
     time: f64,
 ) -> Result {
     let mut records: FxHashMap<u32, f64> = records.iter().copied().collect();
-    values.started = records.remove(&reference_of(STARTED)) == Some(1.0);
-    run.load(time, &mut |name| records.remove(&reference_of(name)))?;
+    let take = &mut |name: &str| records.remove(&reference_of(name));
+    ensure!(
+        take(EXCHANGED).is_some() == exchange.is_some(),
+        "a state can't move between Co-Simulation and Model Exchange"
+    );
+    values.started = take(STARTED) == Some(1.0);
+    run.load(time, take)?;
+    exchange.into_iter().for_each(|exchange| exchange.load(take));
 
     let saved = saved_slots::<P>()?.into_iter();
     let found = saved.filter_map(|(key, slot)| Some((slot, records.remove(&key)?)));

@@ -1,6 +1,6 @@
-//! The 75 functions of FMI 3.0.
+//! The functions that only FMI 3.0 has in this form.
 
 pub mod lifecycle;
-pub mod state;
-pub mod unsupported;
+pub mod stepping;
+mod unsupported;
 pub mod values;

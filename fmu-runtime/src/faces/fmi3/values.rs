@@ -1,10 +1,9 @@
-//! Values and their partial derivatives.
+//! Values and their derivatives.
 
-use crate::error::Result;
 use crate::faces::guard::guarded;
 use crate::faces::pointers::{slice, slice_mut};
 use crate::faces::types::Boolean;
-use crate::instance::check_count;
+use crate::instance::deliver;
 
 macro_rules! accessors {
     ($($get:ident $set:ident $setter:ident $type:ty),*) => {$(
@@ -46,7 +45,8 @@ macro_rules! derivatives {
                     unsafe { slice(knowns, known_count, "knowns") }?,
                     unsafe { slice(seed, seed_count, "seed") }?,
                 )?;
-                deliver(&result, unsafe { slice_mut(sensitivity, sensitivity_count, "sensitivity") }?)
+                let sensitivity = unsafe { slice_mut(sensitivity, sensitivity_count, "sensitivity") }?;
+                deliver(&result, sensitivity, "nSensitivity")
             }
         }
     )*};
@@ -57,8 +57,20 @@ derivatives!(
     fmi3GetAdjointDerivative adjoint_derivative
 );
 
-fn deliver(result: &[f64], sensitivity: &mut [f64]) -> Result {
-    check_count("nSensitivity", sensitivity.len(), result.len())?;
-    sensitivity.copy_from_slice(result);
-    Ok(())
+guarded! {
+    #[Extrapolate]
+    fn fmi3GetOutputDerivatives(
+        instance,
+        outputs: *const u32,
+        count: usize,
+        orders: *const i32,
+        values: *mut f64,
+        len: usize,
+    ) {
+        let result = instance.output_derivatives(
+            unsafe { slice(outputs, count, "valueReferences") }?,
+            unsafe { slice(orders, count, "orders") }?,
+        )?;
+        deliver(&result, unsafe { slice_mut(values, len, "values") }?, "nValues")
+    }
 }

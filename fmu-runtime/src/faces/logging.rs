@@ -1,0 +1,59 @@
+//! From the log to an importer's callback, and from its switches to the log.
+
+use std::ffi::CString;
+
+use super::pointers::{slice, text};
+use super::types::{Handle, Logger, Status, Text};
+use crate::error::Result;
+use crate::instance::Instance;
+use crate::log::{Category, Log};
+
+/// A log that hands `send` the importer's environment, a status, a category and a message.
+pub fn log_with(
+    environment: Handle,
+    logging_on: bool,
+    send: impl Fn(Handle, Status, Text, &str) + Send + Sync + 'static,
+) -> Log {
+    // As an address it may move between threads, as the standard lets an instance do.
+    let environment = environment.expose_provenance();
+    let sink = move |category: Category, message: &str| {
+        let status = match category {
+            Category::Events => Status::Ok,
+            Category::Warnings => Status::Warning,
+            Category::Discards => Status::Discard,
+            Category::Errors => Status::Error,
+        };
+        let environment = std::ptr::with_exposed_provenance_mut(environment);
+        send(environment, status, c_string(category.name()).as_ptr(), message);
+    };
+    Log::new(sink, logging_on)
+}
+
+/// A log for FMI 3's callback.
+pub unsafe fn log_to<S: From<Status> + 'static>(
+    callback: Logger<S>,
+    environment: Handle,
+    logging_on: bool,
+) -> Log {
+    log_with(environment, logging_on, move |environment, status, category, message| {
+        if let Some(callback) = callback {
+            unsafe { callback(environment, status.into(), category, c_string(message).as_ptr()) };
+        }
+    })
+}
+
+pub fn c_string(text: &str) -> CString {
+    CString::new(text.replace('\0', " ")).unwrap_or_default()
+}
+
+pub unsafe fn switch(
+    instance: &mut Instance,
+    on: bool,
+    categories: *const Text,
+    count: usize,
+) -> Result {
+    let names = unsafe { slice(categories, count, "categories") }?.iter();
+    let names = names.map(|&name| unsafe { text(name, "a category") });
+    let names = names.collect::<Result<Vec<_>>>()?;
+    instance.host.log.switch(on, &names.iter().map(AsRef::as_ref).collect::<Vec<_>>())
+}

@@ -1,0 +1,44 @@
+//! Co-Simulation's steps.
+
+use super::lifecycle::Instance;
+use crate::backend::Outcome;
+use crate::ensure;
+use crate::error::Result;
+use crate::rules::check_step;
+
+impl Instance {
+    #[inline]
+    pub fn do_step(&mut self, point: f64, step: f64) -> Result {
+        check_step(step, self.abilities.longest_step)?;
+        let end = point + step;
+        if point != self.host.time || self.host.stop_time.is_some_and(|stop| end > stop) {
+            self.forgive_rounding(point, step)?;
+        }
+        (self.fresh, self.host.outcome) = (0, Outcome::default());
+        self.backend.step(&mut self.host, step)?;
+        self.host.time = self.host.outcome.ended_at.unwrap_or(end);
+        Ok(())
+    }
+
+    #[inline(never)]
+    fn forgive_rounding(&self, point: f64, step: f64) -> Result {
+        let (time, end) = (self.host.time, point + step);
+        ensure!(
+            (point - time).abs() <= clock_slack(time, step, 1e-13),
+            "the step starts at t = {point}, but the FMU is at t = {time}"
+        );
+        if let Some(stop) = self.host.stop_time {
+            // An importer that sums its steps has gathered all their rounding by now.
+            let within = end - stop <= clock_slack(stop, step, 1e-9);
+            ensure!(within, "the step ends at t = {end}, past the stop time {stop}");
+        }
+        Ok(())
+    }
+}
+
+/// How far apart two times may be and count as one: a nanosecond, a millionth of the step, and a
+/// fraction of the time itself, but never so much as to hide a skipped step.
+fn clock_slack(time: f64, step: f64, fraction: f64) -> f64 {
+    let forgiven = 1e-9 + 1e-6 * step + fraction * time.abs();
+    forgiven.min(0.25 * step).max(4.0 * f64::EPSILON * time.abs())
+}
