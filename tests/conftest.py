@@ -4,7 +4,7 @@ import pytest
 
 pytest.register_assert_rewrite("support")
 
-from support import ROOT, run  # noqa: E402
+from support import EVERY_INTERFACE, ROOT, run  # noqa: E402
 
 
 @pytest.fixture(scope="session", autouse=True)
@@ -12,6 +12,15 @@ def built():
     for package in ("build-fmu", "test-harness"):
         run("cargo", "build", "--locked", "--release", "-p", package, cwd=ROOT)
     run("build-fmu", cwd=ROOT)
+
+
+@pytest.fixture(scope="session")
+def variants(tmp_path_factory):
+    """A folder with the plants and two examples in every version and interface."""
+    folder = tmp_path_factory.mktemp("variants")
+    packages = [f"-p{name}" for name in ("fmu-rudder", "fmu-auv", "fmu-rdd2", "ball", "servo")]
+    run("build-fmu", *EVERY_INTERFACE, *packages, "--out-dir", folder, cwd=ROOT)
+    return folder
 
 
 @pytest.fixture

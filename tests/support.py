@@ -13,6 +13,8 @@ DIST = ROOT / "dist"
 REFERENCE = ROOT / "tests/reference"
 PLANTS = ["rudder", "auv", "rdd2"]
 FMUS = [*PLANTS, "rdd2-arrays"]
+SUFFIXES = ["", "-me", "-fmi2", "-fmi2-me"]
+EVERY_INTERFACE = ["--fmi-version=2", "--fmi-version=3", "--interface-type=cs", "--interface-type=me"]
 RUDDER, AUV, RDD2, ARRAYS = (DIST / f"{name}.fmu" for name in FMUS)
 
 

@@ -37,6 +37,8 @@ def test_a_new_plant_is_short_tested_and_a_good_fmu(spring):
     assert "No problems" in run("fmpy", "validate", fmu).stdout
     run("fmpy", "simulate", fmu, "--output-file", spring / "out.csv")
     assert json.loads(harness("linearize", fmu))["A"] == [[0, 1], [-10, -1]]
+    least = ET.parse(unpack(fmu, spring / "out") / "modelDescription.xml").find(".//*[@name='mass']").get("min")
+    harness("simulate", fmu, f"--start-value=mass={least}", "--stop-time=0")
     assert columns(harness("simulate", fmu, "--start-value=x=2", "--stop-time=0"))["x"] == ["2"]
 
 
@@ -86,6 +88,8 @@ def test_an_authors_text_stays_text_and_arrays_keep_their_shape(spring):
         ('unit = "kg"', 'name = "force"', "duplicate name `force`", 13),
         ("start = 1.0, above", "start = -1.0, above", "`mass`: the start value is outside", 13),
         ("start = 1.0, above", "start = [1.0, 2.0], above", "`mass`: give one start value", 13),
+        ("pub mass: T,", 'pub mass: T, /** On. */ #[input(unit = "m")] pub on: bool,', "a Boolean has no unit", 13),
+        ("pub mass: T,", "pub mass: T, /** On. */ #[input(max = 1)] pub on: bool,", "a Boolean has no unit", 13),
         ("    /// Mass.\n", "\n", "describe `mass`", 13),
         ('unit = "m",', 'name = "mass",', "has the same name as `mass` at src/lib.rs:13", 27),
         ('output(unit = "m",', 'input(unit = "m",', "belongs in the plant's own struct", 27),
@@ -100,6 +104,48 @@ def test_a_mistake_points_at_its_field_and_leaves_no_archive(old, new, message, 
     # The compiler adds that a Vec is not Copy.
     assert len(messages) == 1 + ("Vec" in new)
     assert not (spring / "dist").exists()
+
+
+CONSTANT = """
+#[derive(Variables)]
+pub struct Outputs<T> {
+    /// Should stay.
+    #[constant]
+    pub fixed: T,
+}
+
+impl<T: Real> Plant<T> for Spring<T> {
+    type Outputs = Outputs<T>;
+
+    fn outputs(&self, _: &State<T>, time: T) -> Outputs<T> {
+        Outputs { fixed: VALUE }
+    }
+"""
+OWN_STEP = """type Outputs = ();
+
+    fn step(&self, _: &mut State<T>, _: f64, _: f64, _: &mut fmu_runtime::Solver) -> fmu_runtime::Result {
+        Ok(())
+    }"""
+
+
+@pytest.mark.parametrize(("value", "message"), [("time", "follows `time`"), ("time.value().into()", "at t = 0.01")])
+def test_a_constant_that_varies_is_refused(value, message, spring):
+    edit(spring, "type Outputs = ();", "")
+    edit(spring, "impl<T: Real> Plant<T> for Spring<T> {", CONSTANT.replace("VALUE", value))
+    assert re.search(f"`fixed`.* is a #.constant.*{message}", run("build-fmu", cwd=spring, status=1).stderr)
+
+
+def test_a_name_that_is_no_c_identifier_is_refused(spring):
+    edit(spring, 'name = "spring"', 'name = "fmu-3d"', "Cargo.toml")
+    assert "`fmu-3d` gives no C identifier" in run("build-fmu", cwd=spring, status=1).stderr
+
+
+def test_a_plant_with_only_its_own_step_offers_nothing_that_needs_its_rates(spring):
+    edit(spring, "type Outputs = ();", OWN_STEP)
+    assert "physics is in its own `step`" in run("build-fmu", "--interface-type=me", cwd=spring, status=1).stderr
+    run("build-fmu", cwd=spring)
+    interface = ET.parse(unpack(spring / "dist/spring.fmu", spring / "out") / "modelDescription.xml").find("*")
+    assert interface.tag == "CoSimulation" and "maxOutputDerivativeOrder" not in interface.attrib
 
 
 @pytest.mark.parametrize(

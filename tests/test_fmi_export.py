@@ -6,6 +6,7 @@ import signal
 import sys
 import xml.etree.ElementTree as ET
 
+import fmpy
 import pytest
 from support import REFERENCE, ROOT, harness, refusal, run, unpack
 
@@ -57,10 +58,37 @@ def test_it_survives_the_calls_that_kill_the_stock_export(call, death, example, 
     run(sys.executable, "-c", CALL, ROOT / "target/debug/libfmi_export_rudder.so", token, call, status=-death)
 
 
-def test_a_model_that_is_not_clone_has_no_rollback_and_an_integer_is_refused(tmp_path):
+ENDS_EARLY = """
+        let (whole, step) = (step, step.min(0.25).min(1.1 - time));
+        let (early_return, terminate_simulation) = (step < whole, time + step >= 1.1);
+        assert!("""
+
+
+def copy_of_example(tmp_path):
     crate = shutil.copytree(EXAMPLE, tmp_path / "crate", ignore=shutil.ignore_patterns("target", "dist"))
     manifest, source = crate / "Cargo.toml", crate / "src/lib.rs"
     manifest.write_text(manifest.read_text().replace("../..", str(ROOT)))
+    return crate, source
+
+
+def test_a_step_that_the_model_ends_early_keeps_its_time(tmp_path):
+    crate, source = copy_of_example(tmp_path)
+    ending = "CSDoStepResult { early_return, terminate_simulation, ..CSDoStepResult::completed(time + step) }"
+    text = source.read_text().replace("CSDoStepResult::completed(time + step)", ending)
+    source.write_text(text.replace("\n        assert!(", ENDS_EARLY))
+    run("build-fmu", "--fmi-version=2", "--fmi-version=3", cwd=crate)
+
+    def times(suffix, **options):
+        fmu = crate / f"dist/fmi-export-rudder{suffix}.fmu"
+        return list(fmpy.simulate_fmu(fmu, stop_time=3, output_interval=1, **options)["time"])
+
+    assert times("") == times("-fmi2") == [0, 1, 1.1]
+    assert times("", early_return_allowed=True) == [0, 0.25, 0.5, 0.75, 1, 1.1]
+    assert "in its own `do_step`" in run("build-fmu", "--interface-type=me", cwd=crate, status=1).stderr
+
+
+def test_a_model_that_is_not_clone_has_no_rollback_and_an_integer_is_refused(tmp_path):
+    crate, source = copy_of_example(tmp_path)
     source.write_text(source.read_text().replace("FmuModel, Clone", "FmuModel"))
     run("build-fmu", cwd=crate)
     assert "canGetAndSetFMUState" not in harness("info", crate / "dist/fmi-export-rudder.fmu")

@@ -1,24 +1,10 @@
-/* Calls all 75 functions with the official headers' types, in 100 cycles of load, run and unload.
- * Compile it with -DHEADER='"rdd2.h"' -DPLANT=RDD2, and give it the library. */
-#include <assert.h>
-#include <dlfcn.h>
-#include <stdio.h>
-#include <stdlib.h>
-#include <string.h>
-
+/* Calls the functions of FMI 3.0. */
 #include "fmi3FunctionTypes.h"
-#include HEADER
 
-#define JOIN(a, b) a##_##b
-#define EXPAND(a, b) JOIN(a, b)
-#define OF(name) EXPAND(PLANT, name)
 #define CALL(name, ...) ((fmi3##name##TYPE *)symbol("fmi3" #name))(__VA_ARGS__)
-#define WORKS(name, ...) assert(CALL(name, fmu, ##__VA_ARGS__) == fmi3OK)
-#define FAILS(name, ...) do { \
-        const int before = messages; \
-        assert(CALL(name, fmu, ##__VA_ARGS__) == fmi3Error && messages == before + 1); \
-        WORKS(SetFMUState, state); \
-    } while (0)
+#define RESTORE(state) WORKS(SetFMUState, state)
+#include "calls.h"
+
 #define LACKS(type) do { \
         fmi3##type value = 0; \
         WORKS(Get##type, NULL, 0, NULL, 0); \
@@ -26,21 +12,9 @@
         FAILS(Set##type, inputs, 1, &value, 1); \
     } while (0)
 
-static void *library;
-static int messages;
-static bool lists_calls = true;
-static const fmi3ValueReference inputs[] = OF(INPUT_REFERENCES), outputs[] = OF(OUTPUT_REFERENCES);
-
-static void *symbol(const char *name) {
-    if (lists_calls) puts(name);
-    void *found = dlsym(library, name);
-    assert(found);
-    return found;
-}
-
 static void log_message(fmi3InstanceEnvironment environment, fmi3Status status, fmi3String category, fmi3String message) {
-    assert(environment == &messages && strlen(category) && strlen(message));
-    messages += status == fmi3Error;
+    assert(environment == &errors && strlen(category) && strlen(message));
+    errors += status == fmi3Error;
 }
 
 static void call_the_unsupported(fmi3Instance fmu, fmi3FMUState state) {
@@ -68,45 +42,80 @@ static void call_the_unsupported(fmi3Instance fmu, fmi3FMUState state) {
     FAILS(SetShiftFraction, inputs, 1, &counter, &counter);
     FAILS(GetNumberOfVariableDependencies, outputs[0], &size);
     FAILS(GetVariableDependencies, outputs[0], &size, &reference, &size, &kind, 1);
-    FAILS(GetOutputDerivatives, outputs, 1, &(fmi3Int32){1}, &number, 1);
-    FAILS(EnterEventMode); FAILS(EnterStepMode); FAILS(EvaluateDiscreteStates);
-    FAILS(UpdateDiscreteStates, &flag, &flag, &flag, &flag, &flag, &number);
-    FAILS(EnterConfigurationMode); FAILS(ExitConfigurationMode); FAILS(EnterContinuousTimeMode);
-    FAILS(CompletedIntegratorStep, true, &flag, &flag);
-    FAILS(SetTime, 0);
-    FAILS(SetContinuousStates, &number, 1);
-    FAILS(GetContinuousStates, &number, 1);
-    FAILS(GetContinuousStateDerivatives, &number, 1);
-    FAILS(GetNominalsOfContinuousStates, &number, 1);
-    FAILS(GetEventIndicators, &number, 1);
-    FAILS(GetNumberOfEventIndicators, &size);
-    FAILS(GetNumberOfContinuousStates, &size);
+    FAILS(EvaluateDiscreteStates); FAILS(EnterConfigurationMode); FAILS(ExitConfigurationMode);
     FAILS(ActivateModelPartition, 0, 0);
-    assert(!CALL(InstantiateModelExchange, "a", OF(INSTANTIATION_TOKEN), NULL, false, false, &messages, log_message));
-    assert(!CALL(InstantiateScheduledExecution, "a", OF(INSTANTIATION_TOKEN), NULL, false, false, &messages, log_message, NULL, NULL, NULL));
+    assert(!CALL(InstantiateScheduledExecution, "a", OF(INSTANTIATION_TOKEN), NULL, false, false, &errors, log_message, NULL, NULL, NULL));
+}
+
+static void update(fmi3Instance fmu) {
+    fmi3Boolean again, stop, ignored;
+    fmi3Float64 next;
+    WORKS(UpdateDiscreteStates, &again, &stop, &ignored, &ignored, &ignored, &next);
+    assert(!again && !stop);
+}
+
+static void step(fmi3Instance fmu, fmi3FMUState state) {
+    fmi3Float64 time = 0, slope;
+    fmi3Boolean event, stop, early;
+    FAILS(EnterContinuousTimeMode);
+    FAILS(SetTime, 0);
+    WORKS(EnterStepMode);
+    for (int k = 0; k < 5; k++) WORKS(DoStep, time, 0.02, true, &event, &stop, &early, &time);
+    assert(!event && !stop && !early && time > 0.099);
+    WORKS(GetOutputDerivatives, outputs, 1, &(fmi3Int32){1}, &slope, 1);
+    WORKS(EnterEventMode);
+    update(fmu);
+    WORKS(EnterStepMode);
+    FAILS(DoStep, time, 0.02, true, &event, NULL, &early, &time);
+}
+
+static void integrate(fmi3Instance fmu, fmi3FMUState state) {
+    size_t count, indicators;
+    fmi3Boolean event, stop;
+    FAILS(EnterStepMode);
+    WORKS(GetNumberOfContinuousStates, &count);
+    WORKS(GetNumberOfEventIndicators, &indicators);
+    fmi3Float64 *x = malloc(count * sizeof *x), *rates = malloc(count * sizeof *x), *z = malloc(indicators * sizeof *z);
+    WORKS(GetNominalsOfContinuousStates, x, count);
+    for (int k = 1; k <= 5; k++) {
+        WORKS(EnterContinuousTimeMode);
+        WORKS(GetContinuousStates, x, count);
+        WORKS(GetContinuousStateDerivatives, rates, count);
+        for (size_t i = 0; i < count; i++) x[i] += 0.001 * rates[i];
+        WORKS(SetTime, 0.001 * k);
+        WORKS(SetContinuousStates, x, count);
+        WORKS(GetEventIndicators, z, indicators);
+        WORKS(CompletedIntegratorStep, true, &event, &stop);
+        WORKS(EnterEventMode);
+        update(fmu);
+    }
+    FAILS(GetContinuousStates, x, count + 1);
+    free(x), free(rates), free(z);
 }
 
 static void run(void) {
     assert(!strcmp(CALL(GetVersion), "3.0"));
-    fmi3Instance fmu = CALL(InstantiateCoSimulation, "a", OF(INSTANTIATION_TOKEN), NULL, false, false, false, false, NULL, 0, &messages, log_message, NULL);
+    fmi3Instance stepped = CALL(InstantiateCoSimulation, "a", OF(INSTANTIATION_TOKEN), NULL, false, false, true, true, NULL, 0, &errors, log_message, NULL);
+    fmi3Instance exchanged = CALL(InstantiateModelExchange, "a", OF(INSTANTIATION_TOKEN), NULL, false, false, &errors, log_message);
+    fmi3Instance fmu = EXCHANGE ? exchanged : stepped;
+    assert(fmu && !(stepped && exchanged));
     WORKS(SetDebugLogging, true, 0, NULL);
     WORKS(EnterInitializationMode, true, 1e-6, 0, true, 1);
     WORKS(ExitInitializationMode);
 
-    fmi3Float64 in[OF(INPUT_VALUE_COUNT)] = {0.8}, out[OF(OUTPUT_VALUE_COUNT)], time = 0;
-    fmi3Boolean event, stop, early;
+    fmi3Float64 in[OF(INPUT_VALUE_COUNT)] = {0.8}, out[OF(OUTPUT_VALUE_COUNT)];
     WORKS(SetFloat64, inputs, OF(INPUT_REFERENCE_COUNT), in, OF(INPUT_VALUE_COUNT));
-    for (int k = 0; k < 5; k++) WORKS(DoStep, time, 0.02, true, &event, &stop, &early, &time);
-    assert(!event && !stop && !early && time > 0.099);
+    update(fmu);
+    fmi3FMUState state = NULL, copy;
+    WORKS(GetFMUState, &state);
+    (EXCHANGE ? integrate : step)(fmu, state);
     WORKS(GetFloat64, outputs, OF(OUTPUT_REFERENCE_COUNT), out, OF(OUTPUT_VALUE_COUNT));
     WORKS(GetBoolean, NULL, 0, NULL, 0);
     WORKS(SetBoolean, NULL, 0, NULL, 0);
     WORKS(GetDirectionalDerivative, outputs, OF(OUTPUT_REFERENCE_COUNT), inputs, OF(INPUT_REFERENCE_COUNT), in, OF(INPUT_VALUE_COUNT), out, OF(OUTPUT_VALUE_COUNT));
     WORKS(GetAdjointDerivative, outputs, OF(OUTPUT_REFERENCE_COUNT), inputs, OF(INPUT_REFERENCE_COUNT), out, OF(OUTPUT_VALUE_COUNT), in, OF(INPUT_VALUE_COUNT));
 
-    fmi3FMUState state = NULL, copy;
     size_t size;
-    WORKS(GetFMUState, &state);
     WORKS(GetFMUState, &state);
     WORKS(SerializedFMUStateSize, state, &size);
     fmi3Byte *bytes = malloc(size);
@@ -114,7 +123,6 @@ static void run(void) {
     WORKS(DeserializeFMUState, bytes, size, &copy);
     FAILS(SerializeFMUState, state, bytes, size - 1);
     FAILS(DeserializeFMUState, bytes, size - 1, &copy);
-    FAILS(DoStep, time, 0.02, true, &event, NULL, &early, &time);
     free(bytes);
     call_the_unsupported(fmu, state);
     WORKS(FreeFMUState, &state);
@@ -123,13 +131,4 @@ static void run(void) {
     WORKS(Reset);
     /* `copy` is left for the instance to free. */
     CALL(FreeInstance, fmu);
-}
-
-int main(int argc, char **argv) {
-    for (int cycle = 0; cycle < 100; cycle++, lists_calls = false) {
-        assert(argc == 2 && (library = dlopen(argv[1], RTLD_NOW)));
-        run();
-        assert(!dlclose(library) && !dlopen(argv[1], RTLD_NOW | RTLD_NOLOAD));
-    }
-    return 0;
 }

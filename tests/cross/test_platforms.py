@@ -55,6 +55,16 @@ def test_every_platform_gives_the_same_bits_and_takes_the_others_states(plant, t
         assert mission(resumer, "resume", f"{saver}.state") == native[1000:]
 
 
+def test_every_variant_has_the_same_libraries_under_its_own_names(plant, tmp_path):
+    fmi2_names = {"x86_64-linux": "linux64", "x86_64-windows": "win64"}
+    for suffix, library in itertools.product(["-me", "-fmi2", "-fmi2-me"], tmp_path.glob("binaries/*/*")):
+        platform = library.parent.name
+        folder = fmi2_names.get(platform, platform) if "fmi2" in suffix else platform
+        archive = zipfile.ZipFile(WORK / f"dist/{plant}{suffix}.fmu")
+        assert archive.read(f"binaries/{folder}/{library.name}") == library.read_bytes()
+        assert b"libgcc_s" not in archive.read("documentation/externalDependencies.txt")
+
+
 @pytest.mark.parametrize("platform", ["x86_64-linux", "aarch64-linux"])
 def test_linux_libraries_need_only_an_old_glibc(plant, platform, tmp_path):
     dynamic = output("readelf", "--dynamic", "--version-info", tmp_path / f"binaries/{platform}/{plant}.so")

@@ -71,6 +71,8 @@ impl Exchange {
                 || run.events.foresee(plant, state, Moment::at(time, NOMINAL_STEP))?
                 || tidied::<M>(run, plant, state).is_some();
         if !calls_for_event {
+            // A switch that stays just past its flip would hide those after it.
+            self.arm::<M>(run, plant, state, time);
             run.warn_of_ranges::<M>(plant, state, time);
         }
         Ok(calls_for_event)

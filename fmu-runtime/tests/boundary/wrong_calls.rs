@@ -6,7 +6,7 @@ use fmu_runtime::{Plant, Real, Variables};
 use crate::support::{Fmu, MODELS, Outcome, reference};
 
 #[track_caller]
-fn assert_refused<T>(outcome: Outcome<T>, reason: &str) {
+pub fn assert_refused<T>(outcome: Outcome<T>, reason: &str) {
     let logged = outcome.err().expect("the call must fail");
     assert!(logged.contains(reason), "{logged}");
 }
@@ -25,7 +25,7 @@ fn each_wrong_call_gives_its_reason_and_a_snapshot_recovers() {
             "friction is -1.0, but must be a finite number of at least 0",
         ),
         (|it| it.set("pwm_pct", 1.0).and(it.set("pwm_pct", f64::NAN)), "pwm_pct is NaN"),
-        (|it| it.get("at_end_stop").map(drop), "at_end_stop is a Boolean"),
+        (|it| it.set("at_end_stop", 1.0), "at_end_stop is a Boolean"),
         (|it| it.set_all(&[reference("pwm_pct")], &[1.0, 2.0]), "nValues is 2"),
         (|it| it.step(0.0), "must be above 0"),
         (|it| it.step(f64::NAN), "the step is NaN"),
@@ -106,16 +106,26 @@ fn rounding_in_the_clock_is_forgiven_but_a_gap_is_not() {
 }
 
 #[test]
-fn events_are_logged_only_on_request() {
+fn each_log_category_obeys_its_switch_until_a_reset() {
     let mut fmu = Fmu::started("auv");
     assert!(fmu.log.borrow().is_empty());
-    let switch = |fmu: &Fmu, name: &std::ffi::CStr| {
-        fmu.outcome(unsafe { fmi3SetDebugLogging(fmu.handle, 1, 1, &name.as_ptr()) })
+    let switch = |fmu: &Fmu, on: bool, name: &std::ffi::CStr| {
+        fmu.outcome(unsafe { fmi3SetDebugLogging(fmu.handle, on.into(), 1, &name.as_ptr()) })
     };
-    switch(&fmu, c"logEvents").unwrap();
+    switch(&fmu, true, c"logEvents").and(switch(&fmu, false, c"logStatusError")).unwrap();
+    fmu.restore(fmu.snapshot()).unwrap();
+    assert_eq!(unsafe { fmi3ExitInitializationMode(fmu.handle) }, Status::Error);
+    assert_eq!(fmu.log.take(), ["at t = 0, now in Step Mode"]);
     fmu.reset();
-    assert_eq!(fmu.log.take(), ["at t = 0, now in the state Instantiated"]);
-    assert_refused(switch(&fmu, c"logNothing"), "unknown log category");
+    assert!(fmu.log.borrow().is_empty());
+    assert_refused(switch(&fmu, true, c"logNothing"), "unknown log category");
+}
+
+#[test]
+fn values_below_an_advised_minimum_are_still_taken() {
+    let fmu = Fmu::new("rudder");
+    fmu.set("inertia", 1e-6).unwrap();
+    assert_refused(fmu.set("inertia", 0.0), "above 0");
 }
 
 #[derive(Variables)]

@@ -1,6 +1,7 @@
 //! Drives the C entry points of the three plants. The fuzz targets use this too.
 #![allow(dead_code, clippy::undocumented_unsafe_blocks)]
 
+mod interfaces;
 pub mod sequence;
 
 use std::cell::RefCell;
@@ -9,6 +10,7 @@ use std::ptr::{null, null_mut};
 use std::sync::Mutex;
 
 use fmu_runtime::ffi::*;
+pub use interfaces::{Kind, Vector};
 use {fmu_auv as _, fmu_rdd2 as _, fmu_rudder as _};
 
 pub struct Model {
@@ -70,6 +72,7 @@ pub fn reseal(bytes: &mut [u8]) {
 pub type Outcome<T = ()> = Result<T, String>;
 
 pub struct Fmu {
+    pub kind: Kind,
     pub handle: Handle,
     pub time: f64,
     pub log: Box<RefCell<Vec<String>>>,
@@ -86,17 +89,8 @@ impl Fmu {
     }
 
     pub fn instantiate(name: &CStr, token: &str, event_mode: u8) -> Outcome<Self> {
-        // The first instantiation silences panics, and here that would hide failed assertions.
-        static FIRST: Mutex<bool> = Mutex::new(true);
-        let mut first = FIRST.lock().unwrap();
-        let hook = std::mem::take(&mut *first).then(std::panic::take_hook);
-
-        let (mut fmu, token) = (
-            Self { handle: null_mut(), time: 0.0, log: Box::default() },
-            CString::new(token).unwrap(),
-        );
-        let environment = (&raw const *fmu.log).cast_mut().cast();
-        fmu.handle = unsafe {
+        let token = CString::new(token).unwrap();
+        Self::created(Kind::Steps, |environment| unsafe {
             fmi3InstantiateCoSimulation(
                 name.as_ptr(),
                 token.as_ptr(),
@@ -111,7 +105,16 @@ impl Fmu {
                 Some(receive),
                 null(),
             )
-        };
+        })
+    }
+
+    fn created(kind: Kind, instantiate: impl FnOnce(Handle) -> Handle) -> Outcome<Self> {
+        // The first instantiation silences panics, and here that would hide failed assertions.
+        static FIRST: Mutex<bool> = Mutex::new(true);
+        let mut first = FIRST.lock().unwrap();
+        let hook = std::mem::take(&mut *first).then(std::panic::take_hook);
+        let mut fmu = Self { kind, handle: null_mut(), time: 0.0, log: Box::default() };
+        fmu.handle = instantiate((&raw const *fmu.log).cast_mut().cast());
         hook.into_iter().for_each(std::panic::set_hook);
         fmu.outcome(if fmu.handle.is_null() { Status::Error } else { Status::Ok }).map(|()| fmu)
     }
@@ -135,6 +138,9 @@ impl Fmu {
 
     pub fn enter(&mut self, start: f64, stop: Option<f64>) -> Outcome {
         self.time = start;
+        if self.kind.is_fmi2() {
+            return self.enter_fmi2(start, stop);
+        }
         self.outcome(unsafe {
             fmi3EnterInitializationMode(
                 self.handle,
@@ -157,6 +163,9 @@ impl Fmu {
     }
 
     pub fn step(&mut self, step: f64) -> Outcome {
+        if self.kind.is_fmi2() {
+            return self.step_fmi2(step);
+        }
         let mut ignored = 0;
         let flag = &raw mut ignored;
         let status = unsafe {
@@ -166,6 +175,9 @@ impl Fmu {
     }
 
     pub fn set_all(&self, references: &[u32], values: &[f64]) -> Outcome {
+        if self.kind.is_fmi2() && references.len() == values.len() {
+            return self.set_fmi2(references, values);
+        }
         self.outcome(unsafe {
             fmi3SetFloat64(
                 self.handle,
@@ -178,6 +190,9 @@ impl Fmu {
     }
 
     pub fn get_all(&self, references: &[u32], values: &mut [f64]) -> Outcome {
+        if self.kind.is_fmi2() && references.len() == values.len() {
+            return self.get_fmi2(references, values);
+        }
         self.outcome(unsafe {
             fmi3GetFloat64(
                 self.handle,
@@ -205,6 +220,9 @@ impl Fmu {
 
     pub fn slope(&self, unknown: &str, known: &str) -> Outcome<f64> {
         let (unknown, known, mut slope) = (reference(unknown), reference(known), f64::NAN);
+        if self.kind.is_fmi2() {
+            return self.slope_fmi2(unknown, known);
+        }
         let status = unsafe {
             fmi3GetDirectionalDerivative(
                 self.handle,
