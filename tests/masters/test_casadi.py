@@ -25,6 +25,6 @@ def test_a_parameter_that_was_made_tunable_has_its_gradient(tmp_path):
     ball = casadi.DaeBuilder("ball", str(unpack(FMUS / "tunable/ball-me.fmu", tmp_path)))
     assert ball.p() == ["g"]
     gravity = casadi.MX.sym("g")
-    height = casadi.integrator("fall", "cvodes", ball.create("rates"), 0, 0.4)(x0=[1, 0], p=gravity)["xf"][0]
+    height = casadi.integrator("fall", "rk", ball.create("rates"), 0, 0.4)(x0=[1, 0], p=gravity)["xf"][0]
     gradient = casadi.Function("gradient", [gravity], [casadi.gradient(height, gravity)])
     assert float(gradient(5.0)) == pytest.approx(-(0.4**2) / 2, rel=1e-4)

@@ -21,7 +21,11 @@ impl Run {
             return Ok(false);
         }
         let now = Moment::at(time, 0.0);
-        let found = self.stop.waiting.take().map(|slack| Moment { slack, reached: true, ..now });
+        let found = self.stop.as_mut().and_then(|stop| stop.waiting.take()).map(|slack| Moment {
+            slack,
+            reached: true,
+            ..now
+        });
         self.run_events::<M>(plant, state, found.unwrap_or(now))
     }
 

@@ -1,6 +1,7 @@
 //! A run's memory as named numbers, for saved states. The names are part of their format.
 
 use super::events::Entry;
+use super::handover::Stop;
 use super::run::Run;
 use crate::ensure;
 use crate::error::Result;
@@ -19,7 +20,10 @@ impl Run {
         pace.memory().into_iter().for_each(|(name, value)| record(name, *value));
         record(DISTURBED, self.disturbed.into());
         record(DONE_UNTIL, self.events.done_until);
-        self.stop.waiting.into_iter().for_each(|slack| record(WAITING, slack));
+        self.stop
+            .and_then(|stop| stop.waiting)
+            .into_iter()
+            .for_each(|slack| record(WAITING, slack));
         for (position, &Entry { key, holds, level, .. }) in self.events.entries.iter().enumerate() {
             let values = [key[0].into(), key[1].into(), holds.into(), level];
             event_names(position).iter().zip(values).for_each(|(name, value)| record(name, value));
@@ -34,7 +38,7 @@ impl Run {
         ensure!(self.solver.pace.is_sound(), "the state holds impossible solver memory");
         self.disturbed = take(DISTURBED) == Some(1.0);
         self.events.done_until = take(DONE_UNTIL).unwrap_or(time);
-        self.stop.waiting = take(WAITING);
+        self.stop = take(WAITING).map(|slack| Stop { waiting: Some(slack), ..Stop::default() });
         while let [Some(place), Some(repeat), Some(holds), Some(level)] =
             event_names(self.events.entries.len()).map(|name| take(&name))
         {

@@ -29,7 +29,7 @@ pub struct Run {
     pub disturbed: bool,
     /// Why the last step may not be trusted.
     pub warning: Option<Warning>,
-    pub stop: Stop,
+    pub stop: Option<Stop>,
     /// Whether the plant's `step` has shown itself to be the default one.
     pub(super) driven: bool,
 }
@@ -61,7 +61,7 @@ impl Run {
     pub fn new<T: Real, P: Plant<T>>() -> Self {
         let pace = Pace::new(P::WORK_LIMIT, P::LONGEST_INNER_STEP, P::EXPERIMENT.tolerance);
         let solver = Solver { pace, offered_to: None };
-        let (events, stop) = (Events::new(), Stop::default());
+        let (events, stop) = (Events::new(), None);
         Self { solver, events, disturbed: false, warning: None, stop, driven: false }
     }
 
@@ -112,7 +112,8 @@ impl Run {
                 },
             )?;
         }
-        let (time, pace) = (time + self.stop.after.unwrap_or(step), &mut self.solver.pace);
+        let (time, pace) =
+            (time + self.stop.and_then(|it| it.after).unwrap_or(step), &mut self.solver.pace);
         if let Some(error) = pace.take_error_that_matters() {
             let limit = pace.limit.per_second;
             self.warning = Some(Warning(Reason::Inaccurate { time, error, limit }));
@@ -183,7 +184,7 @@ impl Run {
         handover: Handover,
         workspace: &mut Workspace,
     ) -> Result {
-        let (mut next, last_stop) = (*state, std::mem::take(&mut self.stop));
+        let (mut next, last_stop) = (*state, self.stop.take().unwrap_or_default());
         plant.before_step(&mut next);
         let end = Moment::at(time + step, step);
         let (start, slack) =
@@ -229,7 +230,7 @@ impl Run {
                 if defers || handover.early_return {
                     let (after, waiting) = (is_early.then_some(elapsed), defers.then_some(slack));
                     self.stop =
-                        Stop { after, waiting, crowded: if is_early { crowded } else { 0 } };
+                        Some(Stop { after, waiting, crowded: if is_early { crowded } else { 0 } });
                     break;
                 }
             }

@@ -10,7 +10,7 @@ use crate::instance::{Call, Instance, Mode};
 use crate::log::Category;
 
 /// Checks the instance and its mode, runs `work`, and turns any failure into a logged error.
-#[inline]
+#[inline(always)]
 pub unsafe fn guard<S: Into<Status>>(
     instance: Handle,
     function: &str,

@@ -24,6 +24,11 @@ impl Instance {
         if values.iter().fold(true, |finite, value| finite & (value.to_slot().abs() <= f64::MAX)) {
             return Ok(());
         }
+        self.refuse_last_get()
+    }
+
+    #[cold]
+    fn refuse_last_get(&self) -> Result {
         self.require_finite(self.last_get.slots.iter().map(|&slot| (slot, self.values[slot])))
     }
 

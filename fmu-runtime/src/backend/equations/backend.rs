@@ -64,6 +64,31 @@ impl<P: Plant<Watched>, D: Plant<Slope>, S: Plant<Trace>> Equations<P, D, S> {
         )
     }
 
+    /// The one copy of the outputs' equations.
+    #[inline(never)]
+    fn read_at(&mut self, time: f64, sections: u8, slots: &mut [f64]) {
+        self.change(|values, _, _| values.read(time, sections, slots));
+    }
+
+    /// To an outside solver, each moment is the start of a step.
+    #[inline(never)]
+    fn read_for_solver(&mut self, time: f64, sections: u8, slots: &mut [f64]) {
+        self.read_at(time, Section::State as u8, slots);
+        let started = self.change(|Values { plant, state, started }, _, _| {
+            plant.before_step(state);
+            std::mem::replace(started, true)
+        });
+        self.read_at(time, sections & !(Section::State as u8), slots);
+        self.change(|values, run, exchange| {
+            (values.state, values.started) = (from_numbers(&slots[Values::<P>::STATE..]), started);
+            if let Some(exchange) = exchange.filter(|_| Section::Indicators.is_in(sections)) {
+                let Values { plant, state, .. } = values;
+                let found = exchange.indicators::<Twinned<P, D, S>>(run, plant, state, time);
+                slots[Values::<P>::INDICATORS..].copy_from_slice(&found);
+            }
+        });
+    }
+
     fn view(&self, started: bool) -> View {
         View { stored: Values::<P>::stored_states(started), at_step_start: self.exchange.is_some() }
     }
@@ -93,15 +118,11 @@ impl<P: Plant<Watched>, D: Plant<Slope>, S: Plant<Trace>> Backend for Equations<
     }
 
     fn read(&mut self, host: &Host, sections: u8, slots: &mut [f64]) -> Result {
-        self.change(|values, run, exchange| {
-            let Some(exchange) = exchange else { return values.read(host.time, sections, slots) };
-            values.read_at_step_start(host.time, sections, slots);
-            if Section::Indicators.is_in(sections) {
-                let Values { plant, state, .. } = values;
-                let found = exchange.indicators::<Twinned<P, D, S>>(run, plant, state, host.time);
-                slots[Values::<P>::INDICATORS..].copy_from_slice(&found);
-            }
-        });
+        if self.exchange.is_some() {
+            self.read_for_solver(host.time, sections, slots);
+        } else {
+            self.read_at(host.time, sections, slots);
+        }
         Ok(())
     }
 
@@ -145,8 +166,10 @@ impl<P: Plant<Watched>, D: Plant<Slope>, S: Plant<Trace>> Backend for Equations<
         self.change(|Values { plant, state, .. }, run, _| {
             run.step::<Twinned<P, D, S>>(plant, state, time, step, handover, scratch)
         })?;
-        host.outcome.needs_event = self.run.stop.waiting.is_some();
-        host.outcome.ended_at = self.run.stop.after.map(|elapsed| time + elapsed);
+        if let Some(stop) = &self.run.stop {
+            host.outcome.needs_event = stop.waiting.is_some();
+            host.outcome.ended_at = stop.after.map(|elapsed| time + elapsed);
+        }
         self.run.warning.iter().for_each(|warning| host.warn(warning));
         Ok(())
     }

@@ -66,18 +66,6 @@ impl<P: Plant<Watched>> Values<P> {
         }
     }
 
-    /// Reads for an outside solver, to which each moment is the start of a step.
-    #[inline(never)]
-    pub fn read_at_step_start(&mut self, time: f64, sections: u8, slots: &mut [f64]) {
-        if !self.started {
-            self.state = initial_state(&self.plant, &self.state);
-        }
-        let mut seen = Self { started: true, ..*self };
-        self.plant.before_step(&mut seen.state);
-        seen.read(time, sections & !(Section::State as u8), slots);
-        write_numbers(&self.state, &mut slots[Self::STATE..]);
-    }
-
     #[inline(never)]
     fn read_settings_and_rates(&mut self, time: f64, sections: u8, slots: &mut [f64]) {
         if !self.started {
