@@ -1,6 +1,7 @@
 //! Drives the C entry points of the three plants. The fuzz targets use this too.
 #![allow(dead_code, clippy::undocumented_unsafe_blocks)]
 
+pub mod counting;
 mod interfaces;
 pub mod sequence;
 
