@@ -1,42 +1,26 @@
 //! Runs the default experiment with the plant's sample inputs.
 
+use std::env::consts::DLL_SUFFIX;
+use std::fs;
+use std::path::Path;
+
 use anyhow::{Context, Result, bail, ensure};
 use model_description::{Causality, ModelDescription, Variability, Variable, array_name};
 use serde_json::Value;
+use test_harness::{Column, Fmu, Instance, ResultWriter, Selection, Series, Simulation, Table};
 
-use crate::library::{Instance, Library};
 use crate::plant::{InputChange, Settings};
+use crate::target::Target;
 
 const MOST_STEPS: f64 = 100_000.0;
 /// Of a longer array, only so many evenly spaced elements are recorded.
 const MOST_ELEMENTS: usize = 16;
 /// How many states are kept for the review of derivatives, besides the first.
-const REVIEWED_STATES: u32 = 5;
+const REVIEWED_STATES: u64 = 5;
 
-/// Scalar variables over time. Each row starts with its time.
-pub struct Table<'a> {
-    pub columns: Vec<&'a Variable>,
-    pub rows: Vec<Vec<f64>>,
-}
-
-impl Table<'_> {
-    pub fn without(&self, arrays: &[String]) -> Self {
-        let kept: Vec<_> = (0..self.columns.len())
-            .filter(|&it| !arrays.contains(&whole_name(self.columns[it])))
-            .collect();
-        let row = |row: &Vec<f64>| {
-            [row[0]].into_iter().chain(kept.iter().map(|it| row[it + 1])).collect()
-        };
-        Self {
-            columns: kept.iter().map(|&it| self.columns[it]).collect(),
-            rows: self.rows.iter().map(row).collect(),
-        }
-    }
-}
-
-pub struct Sample<'a> {
-    pub input: Table<'a>,
-    pub result: Table<'a>,
+pub struct Sample {
+    pub input: Series,
+    pub result: Series,
     /// The arrays of which the result has only some elements.
     pub thinned: Vec<String>,
     /// Serialized states along the run, if the model has those.
@@ -44,84 +28,126 @@ pub struct Sample<'a> {
 }
 
 /// The name that a scalar has in the array layout.
-pub fn whole_name(scalar: &Variable) -> String {
-    array_name(&scalar.name).unwrap_or_else(|| scalar.name.clone())
+pub fn whole_name(scalar: &str) -> String {
+    array_name(scalar).unwrap_or_else(|| scalar.into())
 }
 
-pub fn run<'a>(
-    library: &Library,
-    scalars: &'a ModelDescription,
-    settings: &Settings,
-) -> Result<Sample<'a>> {
+/// Runs a library, given its description for Co-Simulation with scalars.
+pub fn run(library: &Path, xml: &str, settings: &Settings) -> Result<Sample> {
+    let folder = tempfile::tempdir()?;
+    fs::write(folder.path().join("modelDescription.xml"), xml)?;
+    let fmu = Fmu::open(folder.path())?;
+    let (scalars, interface) = (fmu.description(), fmu.interface()?);
+    let binaries = folder.path().join("binaries").join(Target::host()?.platform);
+    fs::create_dir_all(&binaries)?;
+    fs::copy(library, binaries.join(format!("{}{DLL_SUFFIX}", interface.model_identifier)))?;
+
     let experiment = scalars.default_experiment.unwrap_or_default();
     let (stop, step) = experiment.stop_time.zip(experiment.step_size).context("no experiment")?;
-    let steps = (stop / step).round();
-    ensure!((1.0..=MOST_STEPS).contains(&steps), "EXPERIMENT must have 1 to {MOST_STEPS} steps");
-    ensure!(settings.sample.is_sorted_by_key(|change| change.time), "its times run backwards");
-    let time_at = |index: u32| f64::from(index) / (steps / stop);
-
+    ensure!(
+        (1.0..=MOST_STEPS).contains(&(stop / step).round()),
+        "EXPERIMENT must have 1 to {MOST_STEPS} steps"
+    );
     let with =
         |causality| scalars.model_variables.iter().filter(move |it| it.causality == causality);
-    let mut input = Table { columns: with(Causality::Input).collect(), rows: Vec::new() };
-    let mut result = Table { columns: with(Causality::Output).collect(), rows: Vec::new() };
+    let mut recorded: Vec<_> = with(Causality::Output).collect();
     if !settings.plot.is_empty() {
         let named = settings.plot.iter().map(|name| elements(scalars, name));
-        result.columns = named.collect::<Result<Vec<_>>>()?.concat();
+        recorded = named.collect::<Result<Vec<_>>>()?.concat();
     }
-    let thinned = thin_out(&mut result.columns);
-    let can_serialize = scalars.co_simulation.as_ref().is_some_and(|it| it.can_serialize_fmu_state);
-    let mut states = Vec::new();
+    let thinned = thin_out(&mut recorded);
+    let input = input(scalars, with(Causality::Input).collect(), &settings.sample)?;
+    let mut run = Simulation {
+        input: Some(Table::parse(&csv(&input, str::to_owned)?)?),
+        output_variables: recorded.iter().map(|variable| variable.name.clone()).collect(),
+        ..Simulation::default()
+    }
+    .start(&fmu)?;
 
-    let mut instance = library.instantiate(&scalars.instantiation_token)?;
-    let row = |instance: &mut Instance, table: &mut Table, time| -> Result<()> {
-        let values = table.columns.iter().map(|column| instance.get(column));
-        table.rows.push([Ok(time)].into_iter().chain(values).collect::<Result<_>>()?);
-        Ok(())
-    };
-    let mut changes = settings.sample.iter().peekable();
-    let mut apply_due = |instance: &mut Instance, time: f64| -> Result<bool> {
-        let mut changed = false;
-        while let Some(change) = changes.next_if(|change| change.time <= time + 1e-6 * step) {
-            for (variable, value) in assignments(scalars, change)? {
-                instance.set(variable, value)?;
-            }
-            changed = true;
+    let is_constant = |output: &&Variable| output.variability() == Variability::Constant;
+    let mut constants = run.instance.select_variables(with(Causality::Output).filter(is_constant));
+    let (mut result, mut states) = (Series::for_selection(run.outputs(), &fmu), Vec::new());
+    let steps_between_states = run.steps().div_ceil(REVIEWED_STATES + 1);
+    loop {
+        result.push(run.time(), run.outputs().numbers());
+        refuse_varying(&mut constants, &mut run.instance)?;
+        let is_reviewed =
+            run.steps_done().is_multiple_of(steps_between_states) && run.steps_done() < run.steps();
+        if interface.can_serialize_fmu_state && is_reviewed {
+            states.push(run.instance.save_state()?);
         }
-        Ok(changed)
-    };
-
-    apply_due(&mut instance, 0.0)?;
-    instance.initialize()?;
-    row(&mut instance, &mut input, 0.0)?;
-    row(&mut instance, &mut result, 0.0)?;
-    for index in 1..=steps as u32 {
-        if can_serialize && (index - 1) % (steps as u32).div_ceil(REVIEWED_STATES + 1) == 0 {
-            states.push(instance.serialized_state()?);
-        }
-        let time = time_at(index);
-        let terminate = instance.step(time_at(index - 1), time)?;
-        row(&mut instance, &mut result, time)?;
-        with(Causality::Output)
-            .try_for_each(|it| refuse_varying_constant(&mut instance, it, time))?;
-        if terminate {
+        if !run.advance()? {
             break;
         }
-        if apply_due(&mut instance, time)? {
-            // Two rows at one time make a jump rather than a ramp.
-            let held = input.rows.last().map(|last| [&[time], &last[1..]].concat());
-            input.rows.extend(held);
-            row(&mut instance, &mut input, time)?;
-        }
+    }
+    if let Some(warning) = run.instance.warnings().first() {
+        eprintln!("warning: in the sample run, {warning}");
     }
     Ok(Sample { input, result, thinned, states })
 }
 
-/// The runtime refuses these too, but only where it can trace the equations.
-fn refuse_varying_constant(instance: &mut Instance, output: &Variable, time: f64) -> Result<()> {
-    if let (Variability::Constant, Some(start)) = (output.variability(), &output.start) {
-        let (value, name) = (instance.get(output)?, &output.name);
+/// The inputs from their start values on. Two rows at one time make a jump rather than a ramp.
+fn input(
+    scalars: &ModelDescription,
+    inputs: Vec<&Variable>,
+    changes: &[InputChange],
+) -> Result<Series> {
+    ensure!(changes.is_sorted_by_key(|change| change.time), "its times run backwards");
+    let column = |input: &&Variable| Column { name: input.name.clone(), ..Column::default() };
+    let mut series = Series { times: Vec::new(), columns: inputs.iter().map(column).collect() };
+    let mut values = inputs.iter().map(|input| start_of(input)).collect::<Result<Vec<_>>>()?;
+    for change in changes {
+        if change.time > 0.0 {
+            if series.times.is_empty() {
+                series.push(0.0, values.clone());
+            }
+            series.push(change.time, values.clone());
+        }
+        for (variable, value) in assignments(scalars, change)? {
+            inputs
+                .iter()
+                .position(|input| input.name == variable.name)
+                .into_iter()
+                .for_each(|at| values[at] = value);
+        }
+        series.push(change.time, values.clone());
+    }
+    if changes.is_empty() {
+        series.push(0.0, values);
+    }
+    Ok(series)
+}
+
+/// Neighbouring columns that get one name share a cell, with spaces between their values.
+pub fn csv(series: &Series, rename: fn(&str) -> String) -> Result<String> {
+    let names = series.columns.iter().map(|column| rename(&column.name));
+    let names: Vec<_> = ["time".to_owned()].into_iter().chain(names).collect();
+    let (cells, mut text): (Vec<_>, _) =
+        (names.chunk_by(|left, right| left == right).collect(), Vec::new());
+    let mut writer = ResultWriter::new(&mut text, cells.iter().map(|cell| &*cell[0]))?;
+    for (row, &time) in series.times.iter().enumerate() {
+        let numbers =
+            [time].into_iter().chain(series.columns.iter().map(|column| column.values[row]));
+        let values: Vec<_> = numbers.map(test_harness::Value::Float).collect();
+        let mut rest = &values[..];
+        writer.row(cells.iter().filter_map(|cell| rest.split_off(..cell.len())))?;
+    }
+    drop(writer);
+    Ok(String::from_utf8(text)?)
+}
+
+fn start_of(scalar: &Variable) -> Result<f64> {
+    let start = scalar.start.as_deref().unwrap_or("0");
+    Ok(start.parse().or_else(|_| start.parse::<bool>().map(f64::from))?)
+}
+
+/// The runtime refuses a constant that varies too, but only where it can trace the equations.
+fn refuse_varying(constants: &mut Selection, instance: &mut Instance) -> Result<()> {
+    instance.read(constants)?;
+    for (signal, value) in constants.signals().iter().zip(constants.numbers()) {
+        let (name, start, time) = (&signal.name, start_of(signal.variable)?, instance.time());
         ensure!(
-            numbers(name, &start.parse()?)? == [value],
+            value == start,
             "`{name}` is a #[constant] of {start}, but is {value} at t = {time}; make it an #[output]"
         );
     }
@@ -131,16 +157,16 @@ fn refuse_varying_constant(instance: &mut Instance, output: &Variable, time: f64
 /// Keeps the run of a large plant from dwarfing its FMU. Returns the arrays that lost elements.
 fn thin_out(columns: &mut Vec<&Variable>) -> Vec<String> {
     let (all, mut thinned) = (std::mem::take(columns), Vec::new());
-    for array in all.chunk_by(|left, right| whole_name(left) == whole_name(right)) {
+    for array in all.chunk_by(|left, right| whole_name(&left.name) == whole_name(&right.name)) {
         columns.extend(array.iter().step_by(array.len().div_ceil(MOST_ELEMENTS)));
-        thinned.extend((array.len() > MOST_ELEMENTS).then(|| whole_name(array[0])));
+        thinned.extend((array.len() > MOST_ELEMENTS).then(|| whole_name(&array[0].name)));
     }
     thinned
 }
 
 fn elements<'a>(scalars: &'a ModelDescription, name: &str) -> Result<Vec<&'a Variable>> {
     let found: Vec<_> =
-        scalars.model_variables.iter().filter(|it| whole_name(it) == name).collect();
+        scalars.model_variables.iter().filter(|it| whole_name(&it.name) == name).collect();
     ensure!(!found.is_empty(), "[package.metadata.fmu] names {name:?}, which is no variable");
     Ok(found)
 }

@@ -30,6 +30,9 @@ pub struct ModelDescription {
     pub generation_tool: Option<String>,
     #[serde(rename = "@variableNamingConvention")]
     pub variable_naming_convention: Option<String>,
+    /// Only FMI 2 has this. FMI 3 lists them in the model structure.
+    #[serde(skip)]
+    pub number_of_event_indicators: Option<usize>,
     pub model_exchange: Option<Interface>,
     pub co_simulation: Option<Interface>,
     pub scheduled_execution: Option<Interface>,
@@ -46,6 +49,11 @@ pub struct ModelDescription {
 }
 
 impl ModelDescription {
+    /// Whether it was read from a description for FMI 2.
+    pub fn is_fmi2(&self) -> bool {
+        self.fmi_version.starts_with("2.")
+    }
+
     /// The Co-Simulation interface, or else the one for Model Exchange.
     pub fn interface(&self) -> Option<&Interface> {
         self.co_simulation.as_ref().or(self.model_exchange.as_ref())

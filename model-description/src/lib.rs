@@ -1,5 +1,5 @@
 //! The `modelDescription.xml` of FMI 3.0 as Rust types, read and written. That of FMI 2.0 is
-//! written from the same types.
+//! translated to and from the same types.
 //!
 //! Fields carry the standard's names in snake case. Reading ignores annotations, and any
 //! attribute that has no field.

@@ -71,7 +71,8 @@ impl<T: Element + Serialize> Serialize for Tagged<&T> {
     }
 }
 
-impl<'de, T: Element + Deserialize<'de>> Deserialize<'de> for Tagged<T> {
+/// A vendor's element, whose prefix has a dot after it by now, is `None`.
+impl<'de, T: Element + Deserialize<'de>> Deserialize<'de> for Tagged<Option<T>> {
     fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
         deserializer.deserialize_enum("Tagged", &[], TagVisitor(PhantomData))
     }
@@ -80,16 +81,22 @@ impl<'de, T: Element + Deserialize<'de>> Deserialize<'de> for Tagged<T> {
 struct TagVisitor<T>(PhantomData<T>);
 
 impl<'de, T: Element + Deserialize<'de>> de::Visitor<'de> for TagVisitor<T> {
-    type Value = Tagged<T>;
+    type Value = Tagged<Option<T>>;
 
     fn expecting(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
         formatter.write_str("an element")
     }
 
-    fn visit_enum<A: EnumAccess<'de>>(self, access: A) -> Result<Tagged<T>, A::Error> {
+    fn visit_enum<A: EnumAccess<'de>>(self, access: A) -> Result<Self::Value, A::Error> {
         let (tag, content) = access.variant::<String>()?;
+        if tag.contains('.') {
+            return content.newtype_variant::<de::IgnoredAny>().map(|_| Tagged(None));
+        }
         let element = content.newtype_variant::<T>()?.with_tag(&tag);
-        element.map(Tagged).ok_or_else(|| de::Error::custom(format!("unexpected element <{tag}>")))
+        element
+            .map(Some)
+            .map(Tagged)
+            .ok_or_else(|| de::Error::custom(format!("unexpected element <{tag}>")))
     }
 }
 
@@ -103,6 +110,6 @@ pub fn serialize<T: Element + Serialize, S: Serializer>(
 pub fn deserialize<'de, T: Element + Deserialize<'de>, D: Deserializer<'de>>(
     deserializer: D,
 ) -> Result<Vec<T>, D::Error> {
-    let wrapper = Wrapper::<Tagged<T>>::deserialize(deserializer)?;
-    Ok(wrapper.elements.into_iter().map(|tagged| tagged.0).collect())
+    let wrapper = Wrapper::<Tagged<Option<T>>>::deserialize(deserializer)?;
+    Ok(wrapper.elements.into_iter().filter_map(|tagged| tagged.0).collect())
 }

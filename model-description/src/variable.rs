@@ -15,6 +15,10 @@ pub struct Variable {
     pub name: String,
     #[serde(rename = "@valueReference")]
     pub value_reference: u32,
+    /// FMI 2 lets variables share a reference. All but the first keep it here, and get an unused one
+    /// as their `value_reference`.
+    #[serde(skip)]
+    pub shared_reference: Option<u32>,
     #[serde(rename = "@description")]
     pub description: Option<String>,
     #[serde(rename = "@causality", default)]
@@ -53,6 +57,11 @@ pub struct Variable {
 }
 
 impl Variable {
+    /// The reference to pass to the FMU's functions.
+    pub fn reference_in_calls(&self) -> u32 {
+        self.shared_reference.unwrap_or(self.value_reference)
+    }
+
     /// The name, then the aliases.
     pub fn names(&self) -> impl Iterator<Item = &str> {
         std::iter::once(&*self.name).chain(self.aliases.iter().map(|alias| &*alias.name))

@@ -20,7 +20,7 @@ pub enum Error {
         problem: String,
     },
     /// The description is for another version of FMI.
-    #[error("this is an FMI {0} FMU, and only FMI 3 is supported")]
+    #[error("this is an FMI {0} FMU, and only FMI 2 and 3 are supported")]
     Version(String),
     /// The types hold something that XML can't.
     #[error(transparent)]
@@ -28,7 +28,7 @@ pub enum Error {
 }
 
 impl ModelDescription {
-    /// Reads a description of any FMI 3 FMU.
+    /// Reads a description of any FMU of FMI 2 or 3.
     pub fn from_xml(xml: &str) -> Result<Self, Error> {
         #[derive(Deserialize)]
         struct Root {
@@ -40,12 +40,15 @@ impl ModelDescription {
         if xml.trim().is_empty() {
             return Err(malformed(xml, 0, "the file is empty"));
         }
-        check_depth(xml)?;
+        let xml = &without_extensions(xml)?;
         let Root { version } = deserialize(xml)?;
-        if !version.starts_with("3.") {
-            return Err(Error::Version(version));
+        match version.split_once('.') {
+            Some(("3", _)) => deserialize(xml),
+            Some(("2", _)) => {
+                fmi2::read(deserialize(xml)?).map_err(|problem| malformed(xml, 0, problem))
+            }
+            _ => Err(Error::Version(version)),
         }
-        deserialize(xml)
     }
 
     /// Writes the description, indented, with its XML declaration.
@@ -74,20 +77,40 @@ fn deserialize<'a, T: Deserialize<'a>>(xml: &'a str) -> Result<T, Error> {
         .map_err(|error| malformed(xml, deserializer.get_ref().get_ref().buffer_position(), error))
 }
 
-fn check_depth(xml: &str) -> Result<(), Error> {
-    let mut reader = quick_xml::Reader::from_str(xml);
-    let mut depth = 0;
+/// Checks the depth, and gives every element or attribute that has a prefix a name that means
+/// nothing. The deserializer drops prefixes, and would take `vendor:unit` for `unit`.
+fn without_extensions(xml: &str) -> Result<String, Error> {
+    let (mut reader, mut depth) = (quick_xml::Reader::from_str(xml), 0);
+    let mut plain = xml.as_bytes().to_vec();
+    let mut defuse = |name: &[u8]| {
+        let start = name.as_ptr().addr() - xml.as_ptr().addr();
+        plain[start..start + name.len()]
+            .iter_mut()
+            .filter(|it| **it == b':')
+            .for_each(|it| *it = b'.');
+    };
     loop {
-        match reader.read_event() {
-            Ok(Event::Start(_)) if depth == MAX_DEPTH => {
+        let event = reader.read_event();
+        match event.map_err(|error| malformed(xml, reader.error_position(), error))? {
+            Event::Start(_) if depth == MAX_DEPTH => {
                 let problem = format!("elements nest deeper than the limit of {MAX_DEPTH}");
                 return Err(malformed(xml, reader.buffer_position(), problem));
             }
-            Ok(Event::Start(_)) => depth += 1,
-            Ok(Event::End(_)) => depth -= 1,
-            Ok(Event::Eof) => return Ok(()),
-            Ok(_) => {}
-            Err(error) => return Err(malformed(xml, reader.error_position(), error)),
+            ref event @ (Event::Start(ref element) | Event::Empty(ref element)) => {
+                depth += usize::from(matches!(event, Event::Start(_)));
+                defuse(element.name().as_ref().as_ref());
+                element
+                    .attributes()
+                    .with_checks(false)
+                    .flatten()
+                    .for_each(|it| defuse(it.key.as_ref().as_ref()));
+            }
+            Event::End(element) => {
+                depth -= 1;
+                defuse(element.name().as_ref().as_ref());
+            }
+            Event::Eof => return Ok(String::from_utf8_lossy(&plain).into_owned()),
+            _ => {}
         }
     }
 }

@@ -1,5 +1,5 @@
-//! Loads and drives any FMI 3 co-simulation FMU. Each `fmu-harness` command is a thin layer over
-//! this library.
+//! Loads and drives FMUs of FMI 2 and 3, for Co-Simulation or Model Exchange. Each `fmu-harness`
+//! command is a thin layer over this library.
 //!
 //! Close a loop by hand with an [`Instance`]:
 //!
@@ -16,38 +16,37 @@
 //! Or describe a whole run with a [`Simulation`], which [`linearize`], [`Sweep`] and [`bench()`]
 //! also take. [`compare`], [`plot`] and [`StepResponse`] work on its [`Series`], and [`check`]
 //! tests an FMU against the standard.
+// The rest of the crate uses more of the importer.
+#![cfg_attr(not(feature = "full"), allow(dead_code, unused_imports))]
 
-mod archive;
-mod bench;
-pub mod check;
-mod compare;
-mod fmu;
-mod input;
-mod instance;
-mod linearize;
-mod plot;
-mod response;
-mod result_file;
-mod selection;
-mod series;
-mod simulate;
-mod sweep;
-mod table;
-mod value;
+mod files;
+mod importer;
+mod studies;
 
 pub use anyhow::{Error, Result};
-pub use bench::{Benchmark, Pace, bench};
-pub use compare::{Comparison, Deviation, Tolerance, compare};
-pub use fmu::Fmu;
-pub use instance::{CallError, Experiment, Instance, Logging, Snapshot, Status};
-pub use linearize::{LinearModel, linearize};
+pub use files::plot::plot;
+pub use files::result_file::ResultWriter;
+pub use files::series::{Column, Series};
+pub use files::table::Table;
+pub use files::value::Value;
+pub use importer::catalog::matches_pattern;
+pub use importer::fmu::{Fmu, InterfaceType, Unsupported};
+pub use importer::instance::{Experiment, Instance};
+pub use importer::link::{CallError, Logging, Status};
+#[doc(hidden)]
+pub use importer::log::overhear;
+pub use importer::selection::{Selection, Signal};
+pub use importer::state::Snapshot;
 pub use model_description;
-pub use plot::plot;
-pub use response::StepResponse;
-pub use result_file::ResultWriter;
-pub use selection::{Selection, Signal, matches_pattern};
-pub use series::{Column, Series};
-pub use simulate::{Run, Simulation};
-pub use sweep::{Outcome, Study, Sweep, Variation};
-pub use table::Table;
-pub use value::Value;
+pub use studies::compare::{Comparison, Deviation, Tolerance, compare};
+pub use studies::response::StepResponse;
+pub use studies::run::Run;
+pub use studies::simulate::Simulation;
+#[cfg(feature = "full")]
+pub use studies::{
+    bench::{Benchmark, Pace, bench},
+    check,
+    linearize::{LinearModel, linearize},
+    sweep::{Outcome, Study, Sweep},
+    variation::{Distribution, Variation},
+};

@@ -50,7 +50,7 @@ pub fn c(
         structs.push(name);
     }
     for (variable, name) in c_names(&Vec::from_iter(&published.model_variables)) {
-        let first_element = variable.name == whole_name(variable) || name.ends_with("_1");
+        let first_element = variable.name == whole_name(&variable.name) || name.ends_with("_1");
         let comment = if first_element { comment(variable) } else { String::new() };
         writeln!(
             rust,

@@ -4,7 +4,6 @@ mod dependencies;
 mod header;
 mod licence;
 mod page;
-mod plot;
 mod reference;
 mod resources;
 mod terminals;
@@ -46,9 +45,8 @@ pub fn assemble(plant: &Plant, libraries: &Libraries, variants: &[Variant]) -> R
     let exchanged = variants.iter().any(is_exchanged).then(|| described(Interface::ModelExchange));
     let exchanged = exchanged.transpose()?;
 
-    let runnable = Library::load(&libraries.runnable)?;
-    let sample =
-        sample::run(&runnable, &stepped.scalars.1, &plant.settings).context("in the sample run")?;
+    let sample = sample::run(&libraries.runnable, &stepped.scalars.0, &plant.settings)
+        .context("in the sample run")?;
     for warning in library.review(package, &sample.states)?.lines() {
         eprintln!("warning: in {package}, {warning}");
     }
@@ -90,7 +88,7 @@ fn archive(
     let mut texts = vec![
         ("modelDescription.xml".to_owned(), xml),
         ("documentation/index.html".into(), page::html(plant, &arrays.1, variant, identifier)?),
-        ("documentation/sample.svg".into(), plot::svg(&sample.result)?),
+        ("documentation/sample.svg".into(), test_harness::plot(&sample.result, None)?),
         ("documentation/licenses/license.txt".into(), licence::text(plant)?),
         (format!("{HEADER_FOLDER}/{identifier}.h"), header),
     ];

@@ -3,7 +3,7 @@
 use anyhow::Result;
 
 use crate::plant::Layout;
-use crate::sample::{Sample, Table, whole_name};
+use crate::sample::{Sample, csv, whole_name};
 
 const FOLDER: &str = "extra/org.fmi-standard.fmi-ls-ref";
 const MANIFEST_ATTRIBUTES: [(&str, &str); 4] = [
@@ -18,11 +18,12 @@ const MANIFEST_ATTRIBUTES: [(&str, &str); 4] = [
 ];
 
 pub fn files(identifier: &str, sample: &Sample, layout: Layout) -> Result<Vec<(String, String)>> {
-    // An array's cell must have all its elements.
-    let result = match layout {
-        Layout::Scalars => sample.result.without(&[]),
-        Layout::Arrays => sample.result.without(&sample.thinned),
-    };
+    let (mut result, mut rename): (_, fn(&str) -> String) = (sample.result.clone(), str::to_owned);
+    if layout == Layout::Arrays {
+        // An array's cell must have all its elements.
+        result.columns.retain(|column| !sample.thinned.contains(&whole_name(&column.name)));
+        rename = whole_name;
+    }
     let mut related = vec![
         (format!("{identifier}_in.csv"), "other", "Input of the default experiment", &sample.input),
         (format!("{identifier}_out.csv"), "result", "Its result", &result),
@@ -46,27 +47,7 @@ pub fn files(identifier: &str, sample: &Sample, layout: Layout) -> Result<Vec<(S
     })?;
     let mut files = vec![(format!("{FOLDER}/fmi-ls-manifest.xml"), manifest)];
     for (source, .., table) in related {
-        files.push((format!("{FOLDER}/{source}"), csv(table, layout)?));
+        files.push((format!("{FOLDER}/{source}"), csv(table, rename)?));
     }
     Ok(files)
-}
-
-/// An array is one cell, with spaces between its values.
-fn csv(table: &Table, layout: Layout) -> Result<String> {
-    let names = table.columns.iter().map(|column| match layout {
-        Layout::Scalars => column.name.clone(),
-        Layout::Arrays => whole_name(column),
-    });
-    let names: Vec<_> = ["time".to_owned()].into_iter().chain(names).collect();
-    let cells: Vec<_> = names.chunk_by(|left, right| left == right).collect();
-
-    let mut writer = csv::Writer::from_writer(Vec::new());
-    writer.write_record(cells.iter().map(|cell| &cell[0]))?;
-    for row in &table.rows {
-        let mut values =
-            row.iter().map(|value| format!("{value:?}").trim_end_matches(".0").to_owned());
-        let mut take = |count| values.by_ref().take(count).collect::<Vec<_>>().join(" ");
-        writer.write_record(cells.iter().map(|cell| take(cell.len())))?;
-    }
-    Ok(String::from_utf8(writer.into_inner()?)?)
 }

@@ -3,7 +3,7 @@
 use serde::{Deserialize, Serialize};
 use serde_with::{apply, skip_serializing_none};
 
-use crate::{Category, Causality, DefaultExperiment, Initial, Unit, Variability, list};
+use crate::{Category, Causality, DefaultExperiment, Initial, Item, Unit, Variability, list};
 
 #[apply(Vec => #[serde(default, skip_serializing_if = "Vec::is_empty")])]
 #[skip_serializing_none]
@@ -35,10 +35,13 @@ pub struct Root {
     #[serde(with = "list")]
     pub unit_definitions: Vec<Unit>,
     #[serde(with = "list")]
+    pub type_definitions: Vec<SimpleType>,
+    #[serde(with = "list")]
     pub log_categories: Vec<Category>,
     pub default_experiment: Option<DefaultExperiment>,
     #[serde(with = "list")]
     pub model_variables: Vec<ScalarVariable>,
+    #[serde(default)]
     pub model_structure: Structure,
 }
 
@@ -86,7 +89,28 @@ pub struct ScalarVariable {
     #[serde(rename = "@initial")]
     pub initial: Option<Initial>,
     pub real: Option<Attributes>,
+    pub integer: Option<Attributes>,
     pub boolean: Option<Attributes>,
+    pub string: Option<Attributes>,
+    pub enumeration: Option<Attributes>,
+}
+
+#[derive(Serialize, Deserialize)]
+#[serde(rename_all = "PascalCase")]
+pub struct SimpleType {
+    #[serde(rename = "@name")]
+    pub name: String,
+    pub real: Option<Attributes>,
+    pub integer: Option<Attributes>,
+    pub boolean: Option<Attributes>,
+    pub string: Option<Attributes>,
+    pub enumeration: Option<Attributes>,
+}
+
+impl list::Element for SimpleType {
+    fn tag(&self) -> &'static str {
+        "SimpleType"
+    }
 }
 
 impl list::Element for ScalarVariable {
@@ -98,6 +122,8 @@ impl list::Element for ScalarVariable {
 #[skip_serializing_none]
 #[derive(Default, Serialize, Deserialize)]
 pub struct Attributes {
+    #[serde(rename = "@declaredType")]
+    pub declared_type: Option<String>,
     #[serde(rename = "@unit")]
     pub unit: Option<String>,
     #[serde(rename = "@displayUnit")]
@@ -115,6 +141,8 @@ pub struct Attributes {
     pub derivative: Option<usize>,
     #[serde(rename = "@reinit")]
     pub reinit: Option<bool>,
+    #[serde(rename = "Item", default)]
+    pub items: Vec<Item>,
 }
 
 #[apply(Vec => #[serde(default, with = "list", skip_serializing_if = "Vec::is_empty")])]

@@ -13,6 +13,9 @@ pub fn write(description: &ModelDescription) -> Result<Root, String> {
     let structure = &source.model_structure;
     // After initialization, FMI 2.0 lists only the knowns that can still change.
     let can_change = |index: usize| variables[index - 1].variability() != Variability::Fixed;
+    if !source.type_definitions.is_empty() {
+        return Err("type definitions can't be written as FMI 2".into());
+    }
     Ok(Root {
         fmi_version: "2.0".into(),
         model_name: source.model_name,
@@ -23,13 +26,16 @@ pub fn write(description: &ModelDescription) -> Result<Root, String> {
         license: source.license,
         generation_tool: source.generation_tool,
         variable_naming_convention: source.variable_naming_convention,
-        number_of_event_indicators: Some(structure.event_indicators.len()),
+        number_of_event_indicators: source
+            .number_of_event_indicators
+            .or(Some(structure.event_indicators.len())),
         model_exchange: source.model_exchange.map(|it| schema::Interface {
             completed_integrator_step_not_needed: !it.needs_completed_integrator_step,
             ..interface(it)
         }),
         co_simulation: source.co_simulation.map(interface),
         unit_definitions: source.unit_definitions,
+        type_definitions: Vec::new(),
         log_categories: source.log_categories,
         default_experiment: source.default_experiment,
         model_variables: scalars.collect::<Result<_, _>>()?,
@@ -69,10 +75,11 @@ fn scalar(variable: &Variable, indices: &Indices) -> Result<ScalarVariable, Stri
         start: source.start,
         derivative: source.derivative.map(|state| indices.of(state)).transpose()?,
         reinit: source.reinit,
+        ..Attributes::default()
     });
     let untyped = ScalarVariable {
         name: source.name,
-        value_reference: source.value_reference,
+        value_reference: variable.reference_in_calls(),
         description: source.description,
         causality: source.causality,
         variability: Some(variability),

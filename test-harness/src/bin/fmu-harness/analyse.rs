@@ -1,16 +1,14 @@
-//! The commands that end in one verdict or one set of figures.
+//! `compare`, `linearize` and `bench`, which end in one verdict or one set of figures.
 
-use std::io::{self, Write};
+use std::collections::HashMap;
 use std::path::PathBuf;
-use std::time::Duration;
 
-use anyhow::{Context, Result};
-use serde_json::json;
-use test_harness::check::{self, Level, Outcome, Verdict};
+use anyhow::Result;
 use test_harness::{Benchmark, Pace, Series, Tolerance, bench, compare, linearize, plot};
 
-use crate::arguments::{RunArguments, protect, svg_path};
-use crate::{write_file, write_json};
+use crate::arguments::{RunArguments, svg_path};
+use crate::child::{Supervisor, say};
+use crate::paths::Files;
 
 #[derive(clap::Args)]
 pub struct Compare {
@@ -31,19 +29,27 @@ pub struct Compare {
 }
 
 impl Compare {
-    pub fn run(self) -> Result<bool> {
-        protect([&self.result, &self.reference], &self.plot)?;
+    pub fn files(&self) -> Files<'_> {
+        let (read, written) = (vec![&self.result, &self.reference], self.plot.iter().collect());
+        Files { read, written, succession: None, prints: true }
+    }
+
+    /// Gives the exit status.
+    pub fn run(self, supervisor: &Supervisor) -> Result<u8> {
         let (mut result, reference) = (Series::read(&self.result)?, Series::read(&self.reference)?);
         let absolute = self.absolute_tolerance.unwrap_or(self.tolerance.min(1e-6));
         let comparison =
             compare(&result, &reference, Tolerance { relative: self.tolerance, absolute })?;
-        writeln!(io::stdout(), "{comparison}")?;
+        supervisor.print(&comparison);
         if let Some(path) = self.plot {
-            let rank = |name: &str| comparison.deviations.iter().position(|it| it.signal == name);
-            result.columns.sort_by_key(|column| rank(&column.name).unwrap_or(usize::MAX));
-            write_file(&path, plot(&result, Some(&reference))?)?;
+            let ranks: HashMap<_, _> =
+                comparison.deviations.iter().map(|it| &it.signal).zip(0..).collect();
+            result
+                .columns
+                .sort_by_key(|column| ranks.get(&column.name).copied().unwrap_or(usize::MAX));
+            supervisor.save(Some(&path), plot(&result, Some(&reference))?);
         }
-        Ok(comparison.passed())
+        Ok((!comparison.passed()).into())
     }
 }
 
@@ -51,83 +57,36 @@ impl Compare {
 #[command(mut_arg("stop_time", |it| it.help("Run until then first [default: the start]")))]
 pub struct Linearize {
     #[command(flatten)]
-    run: RunArguments,
+    pub run: RunArguments,
     /// Also give Ad and Bd, for inputs held over this time
     #[arg(long, value_name = "SECONDS")]
     dt: Option<f64>,
     /// Where the JSON goes [default: standard output]
     #[arg(long, value_name = "FILE")]
-    output_file: Option<PathBuf>,
+    pub output_file: Option<PathBuf>,
 }
 
 impl Linearize {
-    pub fn run(self) -> Result<()> {
-        let (fmu, simulation) = self.run.open(&self.output_file)?;
+    pub fn run(self, supervisor: &Supervisor) -> Result<()> {
+        let (fmu, simulation) = self.run.open()?;
+        if self.run.output_interval.is_some() && self.run.stop_time.is_none() {
+            say("warning: --output-interval has no effect without --stop-time");
+        }
         let model = linearize(&fmu, &simulation, self.dt)?;
         if !model.left_out.is_empty() {
-            eprintln!(
+            say(format_args!(
                 "warning: the linear model leaves out what events or the FMU's own step do to {}",
                 model.left_out.join(", ")
-            );
+            ));
         }
-        write_json(self.output_file.as_deref(), &model)
-    }
-}
-
-#[derive(clap::Args)]
-pub struct Check {
-    /// The FMU, or a folder with an unpacked one
-    fmu: PathBuf,
-    /// Print the verdicts as JSON
-    #[arg(long)]
-    json: bool,
-    /// Fail for bad manners too
-    #[arg(long)]
-    strict: bool,
-    /// Run only this probe; repeatable
-    #[arg(long, value_name = "NAME")]
-    probe: Vec<String>,
-    /// A probe that takes longer counts as a hang
-    #[arg(long, value_name = "SECONDS", default_value_t = 20.0)]
-    time_limit: f64,
-}
-
-impl Check {
-    pub fn run(self) -> Result<bool> {
-        let time_limit = Duration::try_from_secs_f64(self.time_limit).context("--time-limit")?;
-        let options =
-            check::Options { harness: std::env::current_exe()?, time_limit, only: self.probe };
-        let verdicts = check::check(&self.fmu, &options, |verdict| {
-            if !self.json {
-                // A closed pipe shows at the summary.
-                let _ = writeln!(io::stdout(), "{verdict}");
-            }
-        })?;
-        let count =
-            |counts: &dyn Fn(&Verdict) -> bool| verdicts.iter().filter(|it| counts(it)).count();
-        let failed = |level| count(&|it| it.outcome == Outcome::Fail && it.level == level);
-        let (broken, impolite) = (failed(Level::Required), failed(Level::Manners));
-        let passed = broken == 0 && (impolite == 0 || !self.strict);
-        if self.json {
-            write_json(None, &json!({ "passed": passed, "verdicts": verdicts }))?;
-        } else {
-            let [good, skipped] =
-                [Outcome::Pass, Outcome::Skip].map(|wanted| count(&|it| it.outcome == wanted));
-            let verdict = if passed { "pass" } else { "FAIL" };
-            writeln!(
-                io::stdout(),
-                "{verdict}: {good} good, {broken} against the standard, {impolite} bad manners, \
-                 {skipped} skipped"
-            )?;
-        }
-        Ok(passed)
+        supervisor.save_json(self.output_file.as_deref(), &model)
     }
 }
 
 #[derive(clap::Args)]
 pub struct Bench {
     #[command(flatten)]
-    run: RunArguments,
+    pub run: RunArguments,
     /// Pace the steps to the wall clock
     #[arg(long)]
     realtime: bool,
@@ -137,23 +96,23 @@ pub struct Bench {
 }
 
 impl Bench {
-    pub fn run(self) -> Result<()> {
-        let (fmu, simulation) = self.run.open([])?;
+    pub fn run(self, supervisor: &Supervisor) -> Result<()> {
+        let (fmu, simulation) = self.run.open()?;
         let figures =
             bench(&fmu, &simulation, if self.realtime { Pace::RealTime } else { Pace::FlatOut })?;
         if self.json {
-            return write_json(None, &figures);
+            return supervisor.save_json(None, &figures);
         }
         let Benchmark { steps, steps_per_second, real_time_factor, missed_deadlines, .. } = figures;
         let Benchmark { median_us, p99_us, p999_us, worst_us, .. } = figures;
-        Ok(writeln!(
-            io::stdout(),
+        supervisor.print(format_args!(
             "steps             {steps}\n\
              steps a second    {steps_per_second:.0}\n\
              real-time factor  {real_time_factor:.2}\n\
              latency in µs     median {median_us:.2}, 99% {p99_us:.2}, \
                                99.9% {p999_us:.2}, worst {worst_us:.2}\n\
              missed deadlines  {missed_deadlines}"
-        )?)
+        ));
+        Ok(())
     }
 }

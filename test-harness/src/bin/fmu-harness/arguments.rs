@@ -2,9 +2,12 @@
 
 use std::fs;
 use std::path::{Path, PathBuf};
+use std::time::Duration;
 
 use anyhow::{Context, Result, ensure};
-use test_harness::{Fmu, Logging, Simulation, Table};
+use test_harness::{Fmu, InterfaceType, Logging, Simulation, Table};
+
+use crate::paths::Files;
 
 const MOST_STATE_BYTES: u64 = 1 << 30;
 
@@ -12,16 +15,19 @@ const MOST_STATE_BYTES: u64 = 1 << 30;
 pub struct RunArguments {
     /// The FMU, or a folder with an unpacked one
     pub fmu: PathBuf,
+    /// cs for Co-Simulation, or me for Model Exchange [default: cs, if the FMU has it]
+    #[arg(long, value_name = "TYPE", value_parser = interface_type)]
+    interface_type: Option<InterfaceType>,
     /// Time of the first row [default: the FMU's, or the saved state's]
     #[arg(long, value_name = "SECONDS", allow_hyphen_values = true)]
     start_time: Option<f64>,
     /// Time of the last row [default: the FMU's]
     #[arg(long, value_name = "SECONDS", allow_hyphen_values = true)]
-    stop_time: Option<f64>,
+    pub stop_time: Option<f64>,
     /// Communication step, and time between rows [default: the FMU's]
     #[arg(long, value_name = "SECONDS", allow_hyphen_values = true)]
-    output_interval: Option<f64>,
-    /// Tolerance of the FMU's solver [default: the FMU's]
+    pub output_interval: Option<f64>,
+    /// Tolerance of the solver [default: the FMU's]
     #[arg(long, allow_hyphen_values = true)]
     tolerance: Option<f64>,
     /// Set a variable before initialization, an array as "1 2 3"; repeatable
@@ -35,25 +41,38 @@ pub struct RunArguments {
     output_variable: Vec<String>,
     /// Go on from a saved state instead of initializing
     #[arg(long, value_name = "FILE")]
-    initial_fmu_state_file: Option<PathBuf>,
+    pub initial_fmu_state_file: Option<PathBuf>,
+    /// Handle a Co-Simulation FMU's events in Event Mode, and record both sides of each
+    #[arg(long)]
+    event_mode_used: bool,
+    /// Let a Co-Simulation FMU end a step at an event
+    #[arg(long)]
+    early_return_allowed: bool,
+    /// Stop a run that takes longer [default: none, but in a sweep 10 minutes without a step]
+    #[arg(long, value_name = "SECONDS", value_parser = seconds)]
+    pub time_limit: Option<Duration>,
     /// Print every FMI call on standard error
     #[arg(long)]
     log_fmi_calls: bool,
-    /// Switch on the FMU's own logging
+    /// Print all that the FMU logs, and not only warnings and errors
     #[arg(long)]
     logging_on: bool,
 }
 
 impl RunArguments {
-    /// Also refuses `outputs` that would overwrite what is read.
-    pub fn open<'a>(
-        &self,
-        outputs: impl IntoIterator<Item = &'a PathBuf>,
-    ) -> Result<(Fmu, Simulation)> {
-        let inputs =
+    /// With results that go to a file, or else to standard output.
+    pub fn files<'a>(&'a self, output: &'a Option<PathBuf>) -> Files<'a> {
+        let read =
             [Some(&self.fmu), self.input_file.as_ref(), self.initial_fmu_state_file.as_ref()];
-        protect(inputs.into_iter().flatten(), outputs)?;
-        let fmu = Fmu::open(&self.fmu)?;
+        let (read, written) = (read.into_iter().flatten().collect(), output.iter().collect());
+        Files { read, written, succession: None, prints: output.is_none() }
+    }
+
+    pub fn open(&self) -> Result<(Fmu, Simulation)> {
+        let mut fmu = Fmu::open(&self.fmu)?;
+        if let Some(chosen) = self.interface_type {
+            fmu = fmu.with_interface(chosen)?;
+        }
         let state = |path: &Path| {
             read_state(path).with_context(|| format!("can't read {}", path.display()))
         };
@@ -67,6 +86,9 @@ impl RunArguments {
             output_variables: self.output_variable.clone(),
             initial_state: self.initial_fmu_state_file.as_deref().map(state).transpose()?,
             logging: Logging { calls: self.log_fmi_calls, messages: true, debug: self.logging_on },
+            event_mode_used: self.event_mode_used,
+            early_return_allowed: self.early_return_allowed,
+            declares_stop_time: true,
         };
         Ok((fmu, simulation))
     }
@@ -77,24 +99,20 @@ fn read_state(path: &Path) -> Result<Vec<u8>> {
     Ok(fs::read(path)?)
 }
 
-/// Refuses, before any work, an output that is also an input or that has no folder to go in.
-pub fn protect<'a, 'b>(
-    inputs: impl IntoIterator<Item = &'a PathBuf>,
-    outputs: impl IntoIterator<Item = &'b PathBuf>,
-) -> Result<()> {
-    let inputs: Vec<_> = inputs.into_iter().filter_map(|path| path.canonicalize().ok()).collect();
-    let mut written = Vec::new();
-    for output in outputs {
-        let name = output.display();
-        let is_input = output.canonicalize().is_ok_and(|path| inputs.contains(&path));
-        ensure!(!is_input, "{name} is also an input, and would be overwritten");
-        let output = std::path::absolute(output)?;
-        ensure!(!written.contains(&output), "{name} is given for two outputs");
-        let has_folder = output.parent().is_some_and(Path::is_dir);
-        written.push(output);
-        ensure!(has_folder, "can't write {name}: its folder does not exist");
+/// Also as FMPy spells them.
+pub fn interface_type(text: &str) -> Result<InterfaceType> {
+    match text.to_lowercase().replace(['-', '_', ' '], "").as_str() {
+        "cs" | "cosimulation" => Ok(InterfaceType::CoSimulation),
+        "me" | "modelexchange" => Ok(InterfaceType::ModelExchange),
+        _ => anyhow::bail!("expected cs or me"),
     }
-    Ok(())
+}
+
+pub fn seconds(text: &str) -> Result<Duration> {
+    Duration::try_from_secs_f64(text.parse()?)
+        .ok()
+        .filter(|it| !it.is_zero())
+        .context("expected a time above 0")
 }
 
 pub fn svg_path(text: &str) -> Result<PathBuf> {
@@ -107,6 +125,21 @@ pub fn svg_path(text: &str) -> Result<PathBuf> {
 }
 
 pub fn assignment(text: &str) -> Result<(String, String)> {
-    let (name, value) = text.split_once('=').context("write NAME=VALUE")?;
-    Ok((name.trim().to_owned(), value.trim().to_owned()))
+    let (name, value) = split_name(text).context("write NAME=VALUE")?;
+    Ok((name.to_owned(), value.to_owned()))
+}
+
+/// Splits at the first `=` that is not within a quoted name, such as `a.'b=c'`.
+pub fn split_name(text: &str) -> Option<(&str, &str)> {
+    let (mut is_quoted, mut last) = (false, '.');
+    let at = text.find(|next| {
+        is_quoted = if is_quoted {
+            next != '\'' || last == '\\'
+        } else {
+            next == '\'' && matches!(last, '.' | '(')
+        };
+        last = next;
+        next == '=' && !is_quoted
+    })?;
+    Some((text[..at].trim(), &text[at + 1..]))
 }

@@ -1,5 +1,6 @@
 //! `fmu-harness info`.
 
+use std::collections::HashMap;
 use std::io::{self, Write};
 use std::path::PathBuf;
 
@@ -10,12 +11,12 @@ use test_harness::model_description::{
 };
 use test_harness::{Fmu, matches_pattern};
 
-use crate::write_json;
+use crate::child::Supervisor;
 
 #[derive(clap::Args)]
 pub struct Info {
     /// The FMU, or a folder with an unpacked one
-    fmu: PathBuf,
+    pub fmu: PathBuf,
     /// Show only names that contain this text, or fit this pattern with * and ?; repeatable
     #[arg(long, value_name = "TEXT")]
     filter: Vec<String>,
@@ -67,11 +68,13 @@ struct Row<'a> {
 }
 
 impl Info {
-    pub fn run(self) -> Result<()> {
+    pub fn run(self, supervisor: &Supervisor) -> Result<()> {
         let fmu = Fmu::open(&self.fmu)?;
         let model = fmu.description();
         let experiment = model.default_experiment.unwrap_or_default();
         let shown = model.model_variables.iter().filter(|variable| self.shows(variable));
+        let size_of = |it: &Variable| Some((it.value_reference, it.start.as_ref()?.parse().ok()?));
+        let sizes = model.model_variables.iter().filter_map(size_of).collect();
         let summary = Summary {
             model_name: &model.model_name,
             description: model.description.as_deref(),
@@ -83,19 +86,18 @@ impl Info {
                 ("ModelExchange", model.model_exchange.is_some()),
                 ("ScheduledExecution", model.scheduled_execution.is_some()),
             ]),
-            capabilities: model.co_simulation.as_ref().map(capabilities).unwrap_or_default(),
+            capabilities: model.interface().map(capabilities).unwrap_or_default(),
             platforms: fmu.platforms(),
             start_time: experiment.start_time,
             stop_time: experiment.stop_time,
             step_size: experiment.step_size,
             tolerance: experiment.tolerance,
-            variables: shown.map(|variable| Row::of(variable, model)).collect(),
+            variables: shown.map(|variable| Row::of(variable, model, &sizes)).collect(),
         };
         if self.json {
-            write_json(None, &summary)
-        } else {
-            Ok(summary.print(&mut io::stdout().lock())?)
+            return supervisor.save_json(None, &summary);
         }
+        Ok(summary.print(&mut io::BufWriter::new(supervisor.rows(None)))?)
     }
 
     fn shows(&self, variable: &Variable) -> bool {
@@ -130,15 +132,13 @@ fn capabilities(interface: &Interface) -> Vec<&'static str> {
 }
 
 impl<'a> Row<'a> {
-    fn of(variable: &'a Variable, model: &'a ModelDescription) -> Self {
-        let size = |dimension: &Dimension| {
-            let structural =
-                || model.variable_at(dimension.value_reference?)?.start.as_ref()?.parse().ok();
-            dimension.start.or_else(structural).unwrap_or(0)
+    fn of(variable: &'a Variable, model: &'a ModelDescription, sizes: &HashMap<u32, u64>) -> Self {
+        let size = |it: &Dimension| {
+            it.start.or_else(|| sizes.get(&it.value_reference?).copied()).unwrap_or(0)
         };
         Self {
             name: &variable.name,
-            value_reference: variable.value_reference,
+            value_reference: variable.reference_in_calls(),
             r#type: variable.variable_type.to_string(),
             shape: variable.dimensions.iter().map(size).collect(),
             causality: variable.causality.to_string(),

@@ -2,25 +2,33 @@
 
 mod analyse;
 mod arguments;
+mod check;
+mod child;
+mod destination;
+mod frames;
 mod info;
-mod note;
+#[cfg(unix)]
+mod isolation;
+mod paths;
+mod ring;
+mod signals;
 mod simulate;
 mod supervisor;
 mod sweep;
 mod sweep_rows;
 
-use std::fs::{File, OpenOptions};
-use std::io::{self, Write};
-use std::path::{Path, PathBuf};
+use std::io;
+use std::path::PathBuf;
 use std::process::ExitCode;
 
-use anyhow::{Context, Result};
+use anyhow::Result;
 use clap::{Parser, Subcommand};
-use indicatif::{ProgressBar, ProgressStyle};
 
-use crate::supervisor::Supervised;
+use crate::child::{Supervisor, say};
+use crate::frames::Kind;
+use crate::paths::Files;
 
-/// Runs, tests and analyses any FMI 3 co-simulation FMU.
+/// Runs, tests and analyses FMUs of FMI 2 and 3, for Co-Simulation or Model Exchange.
 ///
 /// The exit status is 0 for success, 1 for a failed `check` or `compare`, and 2 for an error.
 #[derive(Parser)]
@@ -45,78 +53,77 @@ enum Command {
     /// Run an FMU many times with different parameters
     Sweep(sweep::Sweep),
     /// Test an FMU against the standard and for good manners
-    Check(analyse::Check),
+    Check(check::Check),
     /// Time the steps of an FMU
     Bench(analyse::Bench),
 }
 
+impl Command {
+    fn files(&self) -> Files<'_> {
+        match self {
+            Self::Info(info) => Files { read: vec![&info.fmu], prints: true, ..Files::default() },
+            Self::Simulate(simulate) => simulate.files(),
+            Self::Compare(compare) => compare.files(),
+            Self::Linearize(linearize) => linearize.run.files(&linearize.output_file),
+            Self::Sweep(sweep) => sweep.files(),
+            Self::Check(check) => {
+                Files { read: vec![&check.fmu], prints: true, ..Files::default() }
+            }
+            Self::Bench(bench) => bench.run.files(&None),
+        }
+    }
+
+    /// The time limit of the whole command. Those of `sweep` and `check` are for each run.
+    fn time_limit(&self) -> Option<std::time::Duration> {
+        match self {
+            Self::Simulate(simulate) => simulate.run.time_limit,
+            Self::Linearize(linearize) => linearize.run.time_limit,
+            Self::Bench(bench) => bench.run.time_limit,
+            _ => None,
+        }
+    }
+
+    /// Gives the exit status.
+    fn run(self, supervisor: &Supervisor) -> Result<u8> {
+        match self {
+            Self::Info(info) => info.run(supervisor)?,
+            Self::Simulate(simulate) => simulate.run(supervisor)?,
+            Self::Compare(compare) => return compare.run(supervisor),
+            Self::Linearize(linearize) => linearize.run(supervisor)?,
+            Self::Sweep(sweep) => sweep.run(supervisor)?,
+            Self::Check(check) => return check.run(supervisor),
+            Self::Bench(bench) => bench.run(supervisor)?,
+        }
+        Ok(0)
+    }
+}
+
 fn main() -> ExitCode {
     let code = match Invocation::parse() {
-        Invocation::Command(command) => supervisor::supervise(|supervised| {
-            run(*command, supervised).map_or_else(report, |passed| u8::from(!passed))
-        }),
+        Invocation::Command(command) => start(*command),
         // `check` watches over its probes itself, and forgives them no crash.
-        Invocation::Probe { name, stage, folder, scratch } => supervisor::become_child()
+        Invocation::Probe { name, stage, folder, scratch } => child::live_as_child()
             .and_then(|()| test_harness::check::serve(&name, stage, &folder, &scratch))
             .map(|()| 0),
     };
     code.unwrap_or_else(report).into()
 }
 
+fn start(command: Command) -> Result<u8> {
+    let Some(supervisor) = Supervisor::of_this_process()? else {
+        command.files().check()?;
+        return supervisor::supervise(command.time_limit());
+    };
+    let code = command.run(&supervisor).unwrap_or_else(report);
+    supervisor.send(Kind::Finished, &[code]);
+    Ok(code)
+}
+
 /// Gives the exit status for an error.
 fn report(error: anyhow::Error) -> u8 {
     // A reader such as `head` has seen enough.
-    if !error.chain().any(is_broken_pipe) {
-        eprintln!("error: {error:#}");
+    if error.downcast_ref::<io::Error>().is_none_or(|it| it.kind() != io::ErrorKind::BrokenPipe) {
+        say(format_args!("error: {error:#}"));
     }
     2
-}
-
-/// The result says whether the verdict, if the command gives one, is a pass.
-fn run(command: Command, supervised: &mut Supervised) -> Result<bool> {
-    match command {
-        Command::Info(info) => info.run()?,
-        Command::Simulate(simulate) => simulate.run()?,
-        Command::Compare(compare) => return compare.run(),
-        Command::Linearize(linearize) => linearize.run()?,
-        Command::Sweep(sweep) => sweep.run(supervised)?,
-        Command::Check(check) => return check.run(),
-        Command::Bench(bench) => bench.run()?,
-    }
-    Ok(true)
-}
-
-fn is_broken_pipe(cause: &(dyn std::error::Error + 'static)) -> bool {
-    let in_csv = cause.downcast_ref::<csv::Error>().and_then(|error| match error.kind() {
-        csv::ErrorKind::Io(error) => Some(error),
-        _ => None,
-    });
-    in_csv.or(cause.downcast_ref()).is_some_and(|error| error.kind() == io::ErrorKind::BrokenPipe)
-}
-
-/// The file, or else standard output.
-fn destination(path: Option<&Path>) -> Result<Box<dyn Write>> {
-    destination_with(path, File::options().write(true).create(true).truncate(true))
-}
-
-fn destination_with(path: Option<&Path>, options: &OpenOptions) -> Result<Box<dyn Write>> {
-    let Some(path) = path else { return Ok(Box::new(io::stdout())) };
-    Ok(Box::new(options.open(path).with_context(|| format!("can't write {}", path.display()))?))
-}
-
-fn write_file(path: &Path, content: impl AsRef<[u8]>) -> Result<()> {
-    Ok(destination(Some(path))?.write_all(content.as_ref())?)
-}
-
-fn write_json(path: Option<&Path>, value: &impl serde::Serialize) -> Result<()> {
-    Ok(writeln!(destination(path)?, "{}", serde_json::to_string_pretty(value)?)?)
-}
-
-/// A bar that shows only on a terminal, and not where the rows go to that terminal too.
-fn progress(length: u64, rows_go_to_file: bool) -> Result<ProgressBar> {
-    if !rows_go_to_file && io::IsTerminal::is_terminal(&io::stdout()) {
-        return Ok(ProgressBar::hidden());
-    }
-    let style = ProgressStyle::with_template("{wide_bar} {percent}%, {eta} left")?;
-    Ok(ProgressBar::new(length).with_style(style).with_finish(indicatif::ProgressFinish::AndClear))
 }

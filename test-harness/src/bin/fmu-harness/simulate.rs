@@ -1,24 +1,18 @@
 //! `fmu-harness simulate`.
 
 use std::path::PathBuf;
-use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result};
 use test_harness::{Fmu, ResultWriter, Run, Selection, Series, StepResponse, Value, plot};
 
-use crate::arguments::{RunArguments, protect, svg_path};
-use crate::supervisor::check_interrupt;
-use crate::{destination, progress, write_file};
-
-/// How often rows are passed on, and the progress bar moves.
-const REPORT_EVERY: Duration = Duration::from_millis(100);
-/// So many rows are passed on one by one, so that a crash loses none. All would slow long runs.
-const UNBUFFERED_ROWS: u64 = 10_000;
+use crate::arguments::{RunArguments, split_name, svg_path};
+use crate::child::{Supervisor, progress, say};
+use crate::paths::Files;
 
 #[derive(clap::Args)]
 pub struct Simulate {
     #[command(flatten)]
-    run: RunArguments,
+    pub run: RunArguments,
     /// Where the rows go [default: standard output]
     #[arg(long, value_name = "FILE")]
     output_file: Option<PathBuf>,
@@ -32,14 +26,14 @@ pub struct Simulate {
     /// final value]
     #[arg(long, value_name = "NAME[=TARGET]", value_parser = signal_and_target)]
     step_response: Vec<(String, Option<f64>)>,
-    /// How near its target a signal has settled
-    #[arg(long, default_value_t = StepResponse::DEFAULT_BAND)]
-    band: f64,
+    /// How near its target a signal has settled [default: 0.5]
+    #[arg(long)]
+    band: Option<f64>,
 }
 
 fn signal_and_target(text: &str) -> Result<(String, Option<f64>)> {
-    let Some((name, target)) = text.split_once('=') else { return Ok((text.into(), None)) };
-    Ok((name.trim().into(), Some(target.trim().parse().context("the target is no number")?)))
+    let Some((name, target)) = split_name(text) else { return Ok((text.into(), None)) };
+    Ok((name.into(), Some(target.trim().parse().context("the target is no number")?)))
 }
 
 /// A signal whose step response is wanted. It need not be among the recorded ones.
@@ -50,13 +44,22 @@ struct Watched<'f> {
 }
 
 impl Simulate {
-    pub fn run(self) -> Result<()> {
-        let (fmu, simulation) = self.run.open(self.output_file.iter().chain(&self.plot))?;
-        // A state file may be replaced by its successor.
-        protect(
-            [&self.run.fmu],
-            [&self.output_file, &self.plot, &self.final_fmu_state_file].into_iter().flatten(),
-        )?;
+    pub fn files(&self) -> Files<'_> {
+        let mut files = self.run.files(&self.output_file);
+        files.written.extend(self.plot.iter().chain(&self.final_fmu_state_file));
+        files.succession =
+            self.run.initial_fmu_state_file.as_ref().zip(self.final_fmu_state_file.as_ref());
+        files.prints |= !self.step_response.is_empty();
+        files
+    }
+
+    pub fn run(self, supervisor: &Supervisor) -> Result<()> {
+        let (fmu, mut simulation) = self.run.open()?;
+        // With a stop time in it, the state could not be taken any further.
+        simulation.declares_stop_time = self.final_fmu_state_file.is_none();
+        if self.band.is_some() && self.step_response.is_empty() {
+            say("warning: --band has no effect without --step-response");
+        }
         let mut run = simulation.start(&fmu)?;
         if self.final_fmu_state_file.is_some() {
             run.instance.require_serialization()?;
@@ -64,7 +67,7 @@ impl Simulate {
         let mut watched = self.watch(&run, &fmu)?;
         let mut drawn = self.plot.as_ref().map(|_| Series::for_selection(run.outputs(), &fmu));
 
-        let outcome = self.record(&mut run, |run| {
+        let outcome = self.record(&mut run, supervisor, |run| {
             drawn.iter_mut().for_each(|series| series.push(run.time(), run.outputs().numbers()));
             watched.iter_mut().try_for_each(|Watched { selection, series, .. }| {
                 run.instance.read(selection)?;
@@ -74,14 +77,14 @@ impl Simulate {
         });
         // The picture of a run that failed is the one most worth seeing.
         if let Some((path, series)) = self.plot.as_ref().zip(drawn) {
-            write_file(path, plot(&series, None)?)?;
+            supervisor.save(Some(path), plot(&series, None)?);
         }
         outcome?;
         if let Some(path) = &self.final_fmu_state_file {
-            write_file(path, run.instance.save_state()?)?;
+            supervisor.save(Some(path), run.instance.save_state()?);
         }
         run.instance.terminate()?;
-        watched.iter().try_for_each(|watched| self.print_response(watched))
+        watched.iter().try_for_each(|watched| self.print_response(watched, supervisor))
     }
 
     fn watch<'f>(&self, run: &Run<'f>, fmu: &Fmu) -> Result<Vec<Watched<'f>>> {
@@ -99,35 +102,41 @@ impl Simulate {
     fn record<'f>(
         &self,
         run: &mut Run<'f>,
+        supervisor: &Supervisor,
         mut also: impl FnMut(&mut Run<'f>) -> Result<()>,
     ) -> Result<()> {
         let names = run.outputs().signals().iter().map(|signal| signal.name.as_str());
-        let file = destination(self.output_file.as_deref())?;
-        let mut writer = ResultWriter::new(file, ["time"].into_iter().chain(names))?;
-        let (bar, mut reported) =
-            (progress(run.steps(), self.output_file.is_some())?, Instant::now());
-        for row in 0.. {
+        let rows = supervisor.rows(self.output_file.as_deref());
+        let mut writer = ResultWriter::new(rows, ["time"].into_iter().chain(names))?;
+        let bar = progress(run.steps(), self.output_file.is_some())?;
+        loop {
             writer
                 .row([&[Value::Float(run.time())][..]].into_iter().chain(run.outputs().cells()))?;
+            writer.flush()?;
             also(run)?;
-            if row < UNBUFFERED_ROWS || reported.elapsed() > REPORT_EVERY {
-                writer.flush()?;
-                check_interrupt().with_context(|| format!("at t = {}", run.time()))?;
-                bar.set_position(row);
-                reported = Instant::now();
+            supervisor.check_interrupt().with_context(|| format!("at t = {}", run.time()))?;
+            if run.steps_done().is_multiple_of(1 + run.steps() / 1000) {
+                bar.set_position(run.steps_done());
             }
             if !run.advance()? {
-                break;
+                return Ok(());
             }
         }
-        writer.flush()
     }
 
-    fn print_response(&self, Watched { series, target, .. }: &Watched) -> Result<()> {
+    fn print_response(
+        &self,
+        Watched { series, target, .. }: &Watched,
+        supervisor: &Supervisor,
+    ) -> Result<()> {
+        let band = self.band.unwrap_or(StepResponse::DEFAULT_BAND);
         for column in &series.columns {
-            let response = StepResponse::of(&series.times, &column.values, *target, self.band)?;
-            let line = format!("{}: {response}", column.name);
-            if self.output_file.is_some() { println!("{line}") } else { eprintln!("{line}") }
+            let line = format!(
+                "{}: {}",
+                column.name,
+                StepResponse::of(&series.times, &column.values, *target, band)?
+            );
+            if self.output_file.is_some() { supervisor.print(line) } else { say(line) }
         }
         Ok(())
     }

@@ -1,126 +1,124 @@
-//! Runs each command in a child process, so that an FMU that crashes or hangs leaves no temporary
-//! folder behind and still gets an explanation.
+//! The process that the user started. It runs the command in a child and writes what that produces,
+//! so an FMU that crashes or hangs costs no row, leaves no folder behind, and gets an explanation.
 
-use std::path::{Path, PathBuf};
-use std::process::{Command, ExitStatus};
-use std::sync::atomic::{AtomicBool, Ordering};
-use std::time::Duration;
-use std::{env, fs};
+use std::env;
+use std::ffi::OsStr;
+use std::io::{self, IsTerminal};
+use std::path::PathBuf;
+use std::process::{Child, Command, ExitStatus};
+use std::sync::atomic::Ordering;
+use std::time::{Duration, Instant};
 
 use anyhow::{Result, bail, ensure};
-use serde::{Deserialize, Serialize};
 use tempfile::TempDir;
-use wait_timeout::ChildExt;
 
-use crate::note::{Checkpoint, Note, Notepad};
+use crate::child::{SCRATCH, TERMINAL, say};
+use crate::destination::{self, Rows};
+use crate::frames::{self, Kind, LastWords};
+use crate::ring::Ring;
+use crate::signals;
 
-/// Holds the temporary folder, and marks a process as a child.
-const SCRATCH: &str = "FMU_HARNESS_SCRATCH";
-/// Holds the [`Crash`] of the child before.
-const CRASH: &str = "FMU_HARNESS_CRASH";
-/// How long an interrupted child gets to write out its rows.
+/// How long an interrupted child gets to draw its plot.
 const GRACE: Duration = Duration::from_secs(1);
+/// How often an idle child is looked at.
+const PAUSE: Duration = Duration::from_millis(1);
 
-static INTERRUPTED: AtomicBool = AtomicBool::new(false);
-
-/// Where and how a child ended before its command did.
-#[derive(Serialize, Deserialize)]
-pub struct Crash {
-    pub checkpoint: Checkpoint,
-    pub status: String,
+/// What has come from the child so far.
+#[derive(Default)]
+struct Received {
+    unread: Vec<u8>,
+    name: Option<PathBuf>,
+    rows: Option<Rows>,
+    last_words: LastWords,
+    exit_code: Option<u8>,
 }
 
-/// A child's link to its supervisor.
-pub struct Supervised {
-    pub notepad: Notepad,
-    pub earlier_crash: Option<Crash>,
-}
+/// Gives the command's exit status.
+pub fn supervise(time_limit: Option<Duration>) -> Result<u8> {
+    signals::catch()?;
+    let scratch = TempDir::with_prefix("fmu-harness-")?;
+    let (mut ring, mut received) = (Ring::create(scratch.path())?, Received::default());
+    let mut child = Command::new(env::current_exe()?)
+        .args(env::args_os().skip(1))
+        .env(SCRATCH, std::path::absolute(scratch.path())?)
+        .envs(io::stdout().is_terminal().then_some((TERMINAL, "1")))
+        .stdout(io::stderr())
+        .spawn()?;
+    let status = watch(&mut child, &mut ring, &mut received, time_limit);
+    if status.is_err() {
+        child.kill().and_then(|()| child.wait())?;
+    }
+    let status = status?;
+    received.rows.take().map_or(Ok(()), Rows::finish)?;
 
-/// Fails once the user has asked to stop.
-pub fn check_interrupt() -> Result<()> {
-    ensure!(!INTERRUPTED.load(Ordering::Relaxed), "interrupted");
-    Ok(())
-}
-
-/// Makes this process outlast an interrupt, but not a parent that waits for it.
-pub fn become_child() -> Result<()> {
-    catch_interrupts()?;
-    end_with_parent(|| drop(env::var_os(SCRATCH).map(fs::remove_dir_all)));
-    Ok(())
-}
-
-/// Gives the exit status of `command`, which runs only in the child.
-pub fn supervise(command: impl FnOnce(&mut Supervised) -> u8) -> Result<u8> {
-    let Some(scratch) = env::var_os(SCRATCH).map(PathBuf::from) else { return run_children() };
-    become_child()?;
-    let _ = tempfile::env::override_temp_dir(&scratch);
-    let crash = env::var(CRASH).ok().map(|crash| serde_json::from_str(&crash)).transpose()?;
-    let mut supervised = Supervised { notepad: Notepad::create(&scratch)?, earlier_crash: crash };
-    let code = command(&mut supervised);
-    supervised.notepad.write(&Note::Finished(code))?;
+    let Some(code) = received.exit_code else {
+        ensure!(!signals::has_caught(), "interrupted");
+        bail!(received.last_words.after(&match status {
+            Some(status) => format!("the process that ran the FMU crashed ({status})"),
+            None => format!(
+                "the run was stopped at its time limit of {:?}",
+                time_limit.unwrap_or_default()
+            ),
+        }));
+    };
+    // The exit handlers of PythonFMU3, for one, use memory that they have freed.
+    if let Some(status) = status.filter(|status| status.code() != Some(code.into())) {
+        say(format_args!("warning: the FMU crashed after the work was done ({status})"));
+    }
     Ok(code)
 }
 
-fn run_children() -> Result<u8> {
-    catch_interrupts()?;
-    let mut crash = None;
+/// Takes all that the child sends. The status is `None` if it had to be killed.
+fn watch(
+    child: &mut Child,
+    ring: &mut Ring,
+    received: &mut Received,
+    time_limit: Option<Duration>,
+) -> Result<Option<ExitStatus>> {
+    let mut deadline = time_limit.and_then(|limit| Instant::now().checked_add(limit));
     loop {
-        let scratch = TempDir::with_prefix("fmu-harness-")?;
-        let status = run_child(scratch.path(), crash.as_ref())?;
-        match Notepad::read(scratch.path()) {
-            Some(Note::Finished(code)) => {
-                // The exit handlers of PythonFMU3, for one, use memory that they have freed.
-                if status.code() != Some(code.into()) {
-                    eprintln!("warning: the FMU crashed after the work was done ({status})");
+        if signals::has_caught() && ring.counts().stop.swap(1, Ordering::Relaxed) == 0 {
+            deadline = Some(Instant::now() + GRACE);
+        }
+        let status = child.try_wait()?;
+        let is_overdue =
+            status.is_none() && deadline.is_some_and(|deadline| Instant::now() > deadline);
+        if is_overdue {
+            child.kill().and_then(|()| child.wait())?;
+        }
+        let length = ring.read(&mut received.unread);
+        received.take_frames()?;
+        if status.is_some() || is_overdue {
+            return Ok(status);
+        }
+        if length < 1 << 16 {
+            std::thread::sleep(PAUSE);
+        }
+    }
+}
+
+impl Received {
+    fn take_frames(&mut self) -> Result<()> {
+        let Self { unread, name, rows, last_words, exit_code } = self;
+        frames::drain(unread, |kind, content| {
+            match kind {
+                Kind::Name => {
+                    // SAFETY: This same program made the bytes from a path.
+                    let path = unsafe { OsStr::from_encoded_bytes_unchecked(content) };
+                    *name = (!path.is_empty()).then(|| path.into());
                 }
-                return Ok(code);
+                Kind::Open => *rows = Some(Rows::open(name.as_deref())?),
+                Kind::Rows => rows.iter_mut().for_each(|rows| rows.add(content)),
+                Kind::Save => {
+                    // A state is replaced only once the rows that led to it are safe.
+                    rows.iter_mut().try_for_each(Rows::flush)?;
+                    destination::save(name.as_deref(), content)?;
+                }
+                Kind::Finished => *exit_code = content.first().copied(),
+                _ => last_words.hear(kind, content),
             }
-            Some(Note::Reached(checkpoint)) => {
-                check_interrupt()?;
-                crash = Some(Crash { checkpoint, status: status.to_string() });
-            }
-            None => {
-                bail!("the process that ran the FMU crashed ({status}); try `fmu-harness check`")
-            }
-        }
+            anyhow::Ok(())
+        })?;
+        rows.iter_mut().try_for_each(Rows::flush)
     }
 }
-
-fn run_child(scratch: &Path, crash: Option<&Crash>) -> Result<ExitStatus> {
-    let mut command = Command::new(env::current_exe()?);
-    command.args(env::args_os().skip(1)).env(SCRATCH, scratch);
-    command.envs(crash.map(serde_json::to_string).transpose()?.map(|crash| (CRASH, crash)));
-    let mut child = command.spawn()?;
-    loop {
-        let interrupted = check_interrupt();
-        match child.wait_timeout(if interrupted.is_ok() { GRACE / 10 } else { GRACE })? {
-            Some(status) => return Ok(status),
-            None if interrupted.is_err() => {
-                child.kill()?;
-                child.wait()?;
-                interrupted?;
-            }
-            None => {}
-        }
-    }
-}
-
-fn catch_interrupts() -> Result<()> {
-    Ok(ctrlc::set_handler(|| INTERRUPTED.store(true, Ordering::Relaxed))?)
-}
-
-/// If the parent is killed outright, the cleaning falls to the child.
-#[cfg(unix)]
-fn end_with_parent(clean: impl FnOnce() + Send + 'static) {
-    let parent = std::os::unix::process::parent_id();
-    std::thread::spawn(move || {
-        while std::os::unix::process::parent_id() == parent {
-            std::thread::sleep(GRACE / 4);
-        }
-        clean();
-        std::process::exit(2);
-    });
-}
-
-#[cfg(not(unix))]
-fn end_with_parent(_clean: impl FnOnce()) {}

@@ -3,11 +3,12 @@
 use std::num::NonZeroUsize;
 use std::path::PathBuf;
 
-use anyhow::{Context, Result, ensure};
-use test_harness::{Outcome, Study, Variation};
+use anyhow::{Context, Result, bail, ensure};
+use test_harness::{Distribution, Variation};
 
-use crate::arguments::{RunArguments, assignment, protect};
-use crate::supervisor::{Crash, Supervised};
+use crate::arguments::{RunArguments, assignment};
+use crate::child::{Supervisor, say};
+use crate::paths::Files;
 use crate::sweep_rows::SweepRows;
 
 const MOST_GRID_POINTS: u32 = 1_000_000;
@@ -20,20 +21,20 @@ pub struct Sweep {
     /// Try each value, given as A,B,C or as LOW:HIGH:COUNT; repeatable
     #[arg(long, value_name = "NAME=VALUES", value_parser = grid, group = "variation")]
     grid: Vec<Variation>,
-    /// Draw uniformly from a range; repeatable
-    #[arg(long, value_name = "NAME=LOW:HIGH", value_parser = random, group = "variation")]
+    /// Draw from LOW:HIGH, from loguniform:LOW:HIGH or from normal:MEAN:DEVIATION; repeatable
+    #[arg(long, value_name = "NAME=DISTRIBUTION", value_parser = random, group = "variation")]
     #[arg(requires = "draws")]
-    random: Vec<Variation>,
+    random: Vec<(String, Distribution)>,
     /// CSV with names in the header and one parameter set a row
     #[arg(long, value_name = "FILE", group = "variation")]
     parameter_file: Option<PathBuf>,
     /// Random draws for each point of the grid and row of the file
     #[arg(long, visible_alias = "runs", value_name = "COUNT", requires = "random")]
     draws: Option<u64>,
-    /// Fixes the draws
-    #[arg(long, default_value_t = 0)]
-    seed: u64,
-    /// [default: all cores]
+    /// Fixes the draws [default: 0]
+    #[arg(long)]
+    seed: Option<u64>,
+    /// How many runs are under way at a time [default: all cores]
     #[arg(long, value_name = "COUNT")]
     threads: Option<NonZeroUsize>,
     /// Run only part K of N, to spread a study over machines
@@ -57,10 +58,21 @@ fn grid(text: &str) -> Result<Variation> {
     Ok(Variation::Grid(name, points.map(|point| point.to_string()).collect()))
 }
 
-fn random(text: &str) -> Result<Variation> {
-    let (name, range) = assignment(text)?;
-    let (low, high) = range.split_once(':').context("write NAME=LOW:HIGH")?;
-    Ok(Variation::Random(name, low.trim().parse()?..high.trim().parse()?))
+fn random(text: &str) -> Result<(String, Distribution)> {
+    let (name, spelling) = assignment(text)?;
+    let spelling = spelling.to_lowercase();
+    let parts: Vec<_> = spelling.split(':').map(str::trim).collect();
+    let distribution = match parts[..] {
+        [low, high] | ["uniform", low, high] => Distribution::Uniform(low.parse()?..high.parse()?),
+        ["loguniform" | "log-uniform" | "log", low, high] => {
+            Distribution::LogUniform(low.parse()?..high.parse()?)
+        }
+        ["normal", mean, deviation] => {
+            Distribution::Normal { mean: mean.parse()?, deviation: deviation.parse()? }
+        }
+        _ => bail!("write NAME=LOW:HIGH, NAME=loguniform:LOW:HIGH or NAME=normal:MEAN:DEVIATION"),
+    };
+    Ok((name, distribution))
 }
 
 fn shard(text: &str) -> Result<(u64, u64)> {
@@ -69,41 +81,48 @@ fn shard(text: &str) -> Result<(u64, u64)> {
 }
 
 impl Sweep {
-    pub fn run(self, supervised: &mut Supervised) -> Result<()> {
-        protect(&self.parameter_file, &self.output_file)?;
-        let (fmu, simulation) = self.run.open(&self.output_file)?;
-        let file = Vec::from_iter(self.parameter_file.map(Variation::File));
-        let Self { draws, seed, shard, threads, .. } = self;
-        let variations = [file, self.grid, self.random].concat();
-        let sweep = test_harness::Sweep { simulation, variations, draws, seed, shard, threads };
-        let mut study = sweep.plan(&fmu)?;
-
-        let Supervised { notepad, earlier_crash } = supervised;
-        let checkpoint = earlier_crash.as_ref().map(|crash| crash.checkpoint);
-        let mut rows = SweepRows::open(&study, self.output_file.as_deref(), notepad, checkpoint)?;
-        match earlier_crash {
-            None => study.run(|outcome| rows.add(outcome))?,
-            Some(crash) if crash.checkpoint.is_alone => {
-                rows.add(crashed_run(&study, crash))?;
-                study.runs.start = crash.checkpoint.next_run + 1;
-                study.run(|outcome| rows.add(outcome))?;
-            }
-            // Several runs were under way. Only one at a time can show which of them crashes.
-            Some(crash) => {
-                for run in crash.checkpoint.next_run..study.runs.end {
-                    rows.begin_alone()?;
-                    rows.add(study.outcome(run))?;
-                }
-                let status = &crash.status;
-                eprintln!("warning: the FMU crashed ({status}), but not with one run at a time");
-            }
-        }
-        rows.finish();
-        Ok(())
+    pub fn files(&self) -> Files<'_> {
+        let mut files = self.run.files(&self.output_file);
+        files.read.extend(&self.parameter_file);
+        files
     }
-}
 
-fn crashed_run(study: &Study, Crash { checkpoint, status }: &Crash) -> Outcome {
-    let (run, error) = (checkpoint.next_run, Some(format!("the FMU crashed ({status})")));
-    Outcome { run, parameters: study.parameters_of(run), end_time: None, figures: vec![], error }
+    pub fn run(self, supervisor: &Supervisor) -> Result<()> {
+        let (fmu, mut simulation) = self.run.open()?;
+        // Warnings go into each run's row.
+        simulation.logging.messages = simulation.logging.debug;
+        if self.seed.is_some() && self.random.is_empty() {
+            say("warning: --seed has no effect without --random");
+        }
+        let Self { draws, shard, threads, random: distributions, .. } = self;
+        let variations =
+            self.parameter_file.map(Variation::File).into_iter().chain(self.grid).collect();
+        let seed = self.seed.unwrap_or(0);
+        let sweep = test_harness::Sweep {
+            simulation,
+            variations,
+            distributions,
+            draws,
+            seed,
+            shard,
+            threads,
+        };
+        let study = sweep.plan(&fmu)?;
+        study.notes.iter().for_each(|note| say(format_args!("warning: {note}")));
+
+        let mut rows = SweepRows::open(&study, &fmu, supervisor, self.output_file.as_deref())?;
+        #[cfg(unix)]
+        crate::isolation::run(&study, threads, self.run.time_limit, supervisor, |outcome| {
+            rows.add(outcome)
+        })?;
+        #[cfg(not(unix))]
+        {
+            if self.run.time_limit.is_some() {
+                say("warning: --time-limit has no effect on this platform");
+            }
+            study.run(|outcome| rows.add(outcome).and_then(|()| supervisor.check_interrupt()))?;
+        }
+        // One part of a study may well fail all through.
+        rows.finish(shard.is_none())
+    }
 }

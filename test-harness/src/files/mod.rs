@@ -1,0 +1,12 @@
+//! Tables, results and plots. Nothing here runs an FMU.
+
+mod header;
+pub mod numbers;
+pub mod plot;
+mod records;
+pub mod result_file;
+pub mod series;
+pub mod table;
+pub mod text;
+pub mod units;
+pub mod value;

@@ -1,0 +1,96 @@
+//! Splits CSV text into cells. Unlike the `csv` crate, it drops the spaces around a cell and keeps
+//! those within its quotes.
+
+use std::borrow::Cow;
+
+use anyhow::{Context, Result, bail};
+
+const COMMENT_MARKS: [&str; 3] = ["#", "%", "//"];
+
+#[derive(Clone)]
+pub struct Records<'a> {
+    rest: &'a str,
+    /// The number of the line that comes next, from 1.
+    pub line: usize,
+    pub separator: char,
+}
+
+impl<'a> Records<'a> {
+    pub fn new(text: &'a str) -> Self {
+        Self { rest: text, line: 1, separator: ',' }
+    }
+
+    pub fn is_at_end(&self) -> bool {
+        self.rest.is_empty()
+    }
+
+    pub fn peek_line(&self) -> &'a str {
+        self.rest.split(['\n', '\r']).next().unwrap_or_default()
+    }
+
+    pub fn skip_line(&mut self) {
+        let rest = &self.rest[self.peek_line().len()..];
+        self.rest = rest.strip_prefix("\r\n").or(rest.get(1..)).unwrap_or_default();
+        self.line += 1;
+    }
+
+    /// Moves past the mark that starts a comment, and says whether there was one.
+    pub fn skip_comment_mark(&mut self) -> bool {
+        let start = self.rest.trim_start_matches(' ');
+        let after = COMMENT_MARKS.iter().find_map(|mark| start.strip_prefix(mark));
+        self.rest = after.unwrap_or(self.rest);
+        after.is_some()
+    }
+
+    /// Reads the next record, which may span lines within quotes.
+    pub fn read(&mut self, cells: &mut Vec<Cow<'a, str>>) -> Result<()> {
+        cells.clear();
+        loop {
+            self.skip_padding();
+            cells.push(if self.rest.starts_with('"') {
+                self.quoted()?
+            } else {
+                self.plain().into()
+            });
+            self.skip_padding();
+            match self.rest.chars().next() {
+                None | Some('\n' | '\r') => break,
+                Some(_) if self.separator == ' ' => {}
+                Some(next) if next == self.separator => self.rest = &self.rest[1..],
+                Some(_) => bail!("text follows a closing quote"),
+            }
+        }
+        self.skip_line();
+        Ok(())
+    }
+
+    fn skip_padding(&mut self) {
+        let separates = |next| next == self.separator && next != ' ';
+        let is_padding =
+            |next: char| next.is_whitespace() && !matches!(next, '\n' | '\r') && !separates(next);
+        self.rest = self.rest.trim_start_matches(is_padding);
+    }
+
+    fn plain(&mut self) -> &'a str {
+        let ends = |byte| matches!(byte, b'\n' | b'\r') || byte == self.separator as u8;
+        let cell;
+        (cell, self.rest) =
+            self.rest.split_at(self.rest.bytes().position(ends).unwrap_or(self.rest.len()));
+        cell.trim_end()
+    }
+
+    fn quoted(&mut self) -> Result<Cow<'a, str>> {
+        let (inside, mut end) = (&self.rest[1..], 0);
+        loop {
+            end += inside[end..].find('"').context("a quote is not closed")?;
+            if !inside[end + 1..].starts_with('"') {
+                break;
+            }
+            end += 2;
+        }
+        let cell = &inside[..end];
+        self.rest = &inside[end + 1..];
+        self.line += cell.matches('\n').count();
+        Ok(if cell.contains('"') { cell.replace("\"\"", "\"").into() } else { cell.into() })
+    }
+}

@@ -1,0 +1,194 @@
+//! An FMU on disk.
+
+use std::collections::HashMap;
+use std::env::consts;
+use std::fs;
+use std::path::{Path, PathBuf};
+use std::sync::{Arc, Mutex, PoisonError};
+
+use anyhow::{Context, Result, ensure};
+use model_description::{Interface, ModelDescription, Variable, VariableType};
+use tempfile::TempDir;
+
+use super::api::Api;
+use super::archive;
+use super::names::{self, Names};
+use crate::files::text::read_xml;
+
+/// Who integrates the model.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum InterfaceType {
+    /// The FMU.
+    CoSimulation,
+    /// The harness.
+    ModelExchange,
+}
+
+/// Why the harness can't run an FMU that may well be sound. Find it in an error with `downcast_ref`.
+#[derive(Debug, thiserror::Error)]
+#[error("{0}")]
+pub struct Unsupported(String);
+
+/// An unpacked FMU. Its library is loaded for the first instance, and its temporary folder goes
+/// when it is dropped.
+pub struct Fmu {
+    description: ModelDescription,
+    pub(super) names: Names,
+    pub(super) names_in_messages: Arc<HashMap<String, String>>,
+    interface_type: InterfaceType,
+    folder: PathBuf,
+    // Declared before the folder, because Windows can't delete a library that is loaded.
+    api: Mutex<Option<Arc<Api>>>,
+    _unpacked: Option<TempDir>,
+}
+
+impl Fmu {
+    /// Opens an archive, or a folder that holds an unpacked one. It runs as Co-Simulation if it has
+    /// that interface, and otherwise as Model Exchange.
+    pub fn open(path: impl AsRef<Path>) -> Result<Self> {
+        let path = path.as_ref();
+        Self::read(path).with_context(|| format!("can't open {}", path.display()))
+    }
+
+    fn read(path: &Path) -> Result<Self> {
+        let (mut folder, mut unpacked) = (std::path::absolute(path)?, None);
+        if !path.is_dir() {
+            let temporary = unpacked.insert(TempDir::with_prefix("fmu-")?);
+            archive::unpack(path, temporary.path())?;
+            folder = std::path::absolute(temporary.path())?;
+        }
+        let xml = folder.join("modelDescription.xml");
+        ensure!(xml.is_file(), "it has no modelDescription.xml at its root");
+        let description = read_xml(&xml).and_then(|xml| match ModelDescription::from_xml(&xml) {
+            Err(error @ model_description::Error::Version(_)) => {
+                Err(Unsupported(error.to_string()).into())
+            }
+            other => Ok(other?),
+        });
+        let description = description.context("modelDescription.xml")?;
+        let is_stepped = description.co_simulation.is_some();
+        Ok(Self {
+            names: Names::of(&description),
+            names_in_messages: names::in_messages(&description).into(),
+            interface_type: if is_stepped {
+                InterfaceType::CoSimulation
+            } else {
+                InterfaceType::ModelExchange
+            },
+            description,
+            folder,
+            api: Mutex::default(),
+            _unpacked: unpacked,
+        })
+    }
+
+    /// Chooses the interface to run it by, which it must have.
+    pub fn with_interface(self, interface_type: InterfaceType) -> Result<Self> {
+        let chosen = Self { interface_type, api: Mutex::default(), ..self };
+        chosen.interface()?;
+        Ok(chosen)
+    }
+
+    /// The interface that it runs by.
+    pub fn interface_type(&self) -> InterfaceType {
+        self.interface_type
+    }
+
+    pub(crate) fn is_exchanged(&self) -> bool {
+        self.interface_type == InterfaceType::ModelExchange
+    }
+
+    /// The content of modelDescription.xml.
+    pub fn description(&self) -> &ModelDescription {
+        &self.description
+    }
+
+    pub(crate) fn variable(&self, name: &str) -> Option<&Variable> {
+        Some(&self.description.model_variables[*self.names.by_name.get(name)?])
+    }
+
+    pub(crate) fn variable_at(&self, reference: u32) -> Option<&Variable> {
+        Some(&self.description.model_variables[*self.names.by_reference.get(&reference)?])
+    }
+
+    /// Where the FMU's files are.
+    pub fn folder(&self) -> &Path {
+        &self.folder
+    }
+
+    /// The capabilities of the interface that it runs by.
+    pub fn interface(&self) -> Result<&Interface> {
+        let ModelDescription { co_simulation, model_exchange, .. } = &self.description;
+        let (chosen, lack) = match self.interface_type {
+            _ if self.description.interface().is_none() => (
+                &None,
+                "Co-Simulation or Model Exchange interface, and Scheduled Execution is not supported",
+            ),
+            InterfaceType::CoSimulation => (co_simulation, "Co-Simulation interface"),
+            InterfaceType::ModelExchange => (model_exchange, "Model Exchange interface"),
+        };
+        Ok(chosen.as_ref().ok_or_else(|| Unsupported(format!("this FMU has no {lack}")))?)
+    }
+
+    /// The platforms that the FMU has a folder for, such as `x86_64-linux`.
+    pub fn platforms(&self) -> Vec<String> {
+        let folders = fs::read_dir(self.folder.join("binaries")).into_iter().flatten().flatten();
+        let mut names: Vec<String> =
+            folders.map(|it| it.file_name().to_string_lossy().into()).collect();
+        names.sort();
+        names
+    }
+
+    /// Fails with the reason if the harness can't run this FMU here.
+    pub(crate) fn library_path(&self) -> Result<PathBuf> {
+        let identifier = &self.interface()?.model_identifier;
+        let mut variables = self.description.model_variables.iter();
+        if let Some(clock) = variables.find(|it| it.variable_type == VariableType::Clock) {
+            let reason =
+                format!("this FMU has the clock {}, and clocks are not supported", clock.name);
+            return Err(Unsupported(reason).into());
+        }
+        ensure!(!identifier.contains(['/', '\\']), "modelIdentifier {identifier:?} is a path");
+        let system = consts::OS.replace("macos", "darwin");
+        let tuple = format!("{}-{system}", consts::ARCH.replace("arm", "aarch32"));
+        let older = format!("{}{}", system.replace("windows", "win"), usize::BITS);
+        let platforms = self.platforms();
+        let is_fmi2 = self.description.is_fmi2();
+        let suitable = [Some(&tuple), Some(&older).filter(|_| is_fmi2)];
+        let platform =
+            suitable.into_iter().flatten().find(|it| platforms.contains(it)).ok_or_else(|| {
+                let wanted = if is_fmi2 { &older } else { &tuple };
+                Unsupported(format!("this FMU has no binary for {wanted}, only for {platforms:?}"))
+            })?;
+        let name = Path::new("binaries")
+            .join(platform)
+            .join(format!("{identifier}{}", consts::DLL_SUFFIX));
+        Ok(self.folder.join(name))
+    }
+
+    /// The library, loaded anew if it can have no further instance.
+    pub(crate) fn api(&self) -> Result<Arc<Api>> {
+        let mut loaded = self.api.lock().unwrap_or_else(PoisonError::into_inner);
+        let is_solitary = self.interface()?.can_be_instantiated_only_once_per_process;
+        match loaded.as_ref() {
+            Some(api) if !is_solitary => return Ok(api.clone()),
+            Some(api) => ensure!(
+                Arc::strong_count(api) == 1,
+                "this FMU can be instantiated only once per process"
+            ),
+            None => {}
+        }
+        *loaded = None;
+        Ok(loaded.insert(self.load(&self.library_path()?)?).clone())
+    }
+
+    /// Loads the library, or a copy of it.
+    pub(crate) fn load(&self, path: &Path) -> Result<Arc<Api>> {
+        let name = path.strip_prefix(&self.folder).unwrap_or(path).display();
+        ensure!(path.is_file(), "this FMU lacks its library {name}");
+        Ok(Api::load(path, self.description.is_fmi2())
+            .with_context(|| format!("can't load {name}"))?
+            .into())
+    }
+}

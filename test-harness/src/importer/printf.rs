@@ -1,0 +1,70 @@
+//! FMI 2's logger, which takes its message as `printf` does.
+//!
+//! Stable Rust can't define such a function. This one takes as many words and floats as a message
+//! could have, from wherever the platform passes them, and hands them on in order. `snprintf` reads
+//! only those that the format names.
+#![allow(clippy::too_many_arguments)]
+
+use std::ffi::{c_char, c_int};
+
+use super::api::{Handle, Text};
+use super::log::{copy_text, deliver, is_wanted};
+
+const MOST_WORDS: usize = 16;
+const MOST_FLOATS: usize = 8;
+const MOST_BYTES: usize = 8192;
+
+#[cfg_attr(target_env = "msvc", link(name = "legacy_stdio_definitions"))]
+unsafe extern "C" {
+    #[cfg_attr(windows, link_name = "_snprintf")]
+    fn snprintf(buffer: *mut c_char, size: usize, format: Text, ...) -> c_int;
+}
+
+/// Apple's ARM passes all of them on the stack, so the three registers that are left go unused.
+#[rustfmt::skip]
+pub unsafe extern "C" fn receive(
+    environment: Handle, _name: Text, status: c_int, _category: Text, format: Text,
+    #[cfg(all(target_vendor = "apple", target_arch = "aarch64"))] _: usize,
+    #[cfg(all(target_vendor = "apple", target_arch = "aarch64"))] _: usize,
+    #[cfg(all(target_vendor = "apple", target_arch = "aarch64"))] _: usize,
+    w0: usize, w1: usize, w2: usize, w3: usize, w4: usize, w5: usize, w6: usize, w7: usize,
+    w8: usize, w9: usize, wa: usize, wb: usize, wc: usize, wd: usize, we: usize, wf: usize,
+    f0: f64, f1: f64, f2: f64, f3: f64, f4: f64, f5: f64, f6: f64, f7: f64,
+) {
+    if !is_wanted(status) {
+        return;
+    }
+    // SAFETY: A message is NULL or a C string.
+    let raw = unsafe { copy_text(format) };
+    if !fits(&raw) {
+        return deliver(environment, status, &raw);
+    }
+    let mut buffer = [0; MOST_BYTES];
+    // SAFETY: The buffer keeps its last zero, and the format names no more than is passed on.
+    let text = unsafe {
+        snprintf(
+            buffer.as_mut_ptr(), MOST_BYTES - 1, format,
+            w0, w1, w2, w3, w4, w5, w6, w7, w8, w9, wa, wb, wc, wd, we, wf,
+            f0, f1, f2, f3, f4, f5, f6, f7,
+        );
+        copy_text(buffer.as_ptr())
+    };
+    deliver(environment, status, &text);
+}
+
+/// Whether the format has conversions, all of them plain, and no more than are passed on. Many FMUs
+/// forget to escape a message such as "50% slower", which is then shown as it is.
+fn fits(format: &str) -> bool {
+    let (mut words, mut floats) = (0, 0);
+    for conversion in format.replace("%%", "").split('%').skip(1) {
+        let letter = conversion
+            .trim_start_matches(|it: char| it.is_ascii_digit() || "-+#.*hlzjt".contains(it));
+        words += conversion[..conversion.len() - letter.len()].matches('*').count();
+        match letter.chars().next() {
+            Some('d' | 'i' | 'u' | 'o' | 'x' | 'X' | 'c' | 's' | 'p') => words += 1,
+            Some('f' | 'F' | 'e' | 'E' | 'g' | 'G' | 'a' | 'A') => floats += 1,
+            _ => return false,
+        }
+    }
+    format.contains('%') && floats <= MOST_FLOATS && words + floats <= MOST_WORDS
+}

@@ -1,0 +1,114 @@
+//! Replays the results that an FMU ships under the layered standard FMI-LS-REF.
+
+use anyhow::{Context, Result, ensure};
+use percent_encoding::percent_decode_str;
+use serde::Deserialize;
+
+use super::skip_unless;
+use super::trial::Trial;
+use crate::files::series::Series;
+use crate::files::table::Table;
+use crate::files::text::read_xml;
+use crate::importer::fmu::Fmu;
+use crate::studies::compare::{Tolerance, compare};
+use crate::studies::simulate::Simulation;
+
+const FOLDER: &str = "extra/org.fmi-standard.fmi-ls-ref";
+/// Another platform or importer may have made the result, so this is no test of bits.
+const TOLERANCE: f64 = 1e-3;
+
+#[derive(Deserialize)]
+struct Manifest {
+    #[serde(rename = "Related", default)]
+    related: Vec<Related>,
+}
+
+#[derive(Deserialize)]
+struct Related {
+    #[serde(rename = "@source")]
+    source: String,
+    #[serde(rename = "@role")]
+    role: String,
+}
+
+pub struct Sample {
+    name: String,
+    result: Table,
+    /// The layered standard ties no input to a result, so a listed `X_in.csv` is taken for
+    /// `X_out.csv`'s.
+    pub input: Option<Table>,
+    /// Whether the FMU also ships parameters or experiments, with which it may have been made.
+    has_parameters: bool,
+}
+
+pub fn samples(fmu: &Fmu) -> Result<Vec<Sample>> {
+    let folder = fmu.folder().join(FOLDER);
+    let manifest = folder.join("fmi-ls-manifest.xml");
+    if !manifest.is_file() {
+        return Ok(Vec::new());
+    }
+    let mut manifest: Manifest =
+        quick_xml::de::from_str(&read_xml(&manifest)?).context("fmi-ls-manifest.xml")?;
+    // A source is a URI, and may be outside the archive.
+    manifest
+        .related
+        .iter_mut()
+        .for_each(|it| it.source = percent_decode_str(&it.source).decode_utf8_lossy().into());
+    let root = fmu.folder().canonicalize()?;
+    manifest.related.retain(|it| {
+        folder.join(&it.source).canonicalize().is_ok_and(|path| path.starts_with(&root))
+    });
+    let has_parameters = manifest
+        .related
+        .iter()
+        .any(|it| ["parameter", "experiment"].iter().any(|role| it.role.starts_with(role)));
+    let sources: Vec<_> = manifest.related.iter().map(|it| it.source.clone()).collect();
+    let read = |name: &str| Table::read(folder.join(name));
+    let sample = |Related { source: name, .. }| {
+        let input = name.strip_suffix("_out.csv").map(|stem| format!("{stem}_in.csv"));
+        let input =
+            input.filter(|input| sources.contains(input)).map(|input| read(&input)).transpose()?;
+        Ok(Sample { result: read(&name)?, input, name, has_parameters })
+    };
+    let results = manifest
+        .related
+        .into_iter()
+        .filter(|it| it.role == "result" && it.source.ends_with(".csv"));
+    results.map(sample).collect()
+}
+
+pub fn sample_result(trial: &Trial) -> Result<String> {
+    let samples = samples(trial.fmu)?;
+    skip_unless(!samples.is_empty(), "it ships no result under FMI-LS-REF")?;
+    let mut names = Vec::new();
+    for Sample { name, result, input, has_parameters } in samples {
+        let mut expected = Series::from_table(&result)?;
+        expected.columns.retain(|column| !column.is_text);
+        let mut gaps: Vec<_> = expected.times.windows(2).map(|pair| pair[1] - pair[0]).collect();
+        gaps.sort_by(f64::total_cmp);
+        let declared = trial.fmu.description().default_experiment.and_then(|it| it.step_size);
+        let simulation = Simulation {
+            start_time: expected.times.first().copied(),
+            stop_time: expected.times.last().copied(),
+            output_interval: declared.or(gaps.get(gaps.len() / 2).copied()),
+            output_variables: result
+                .names()
+                .filter(|&it| it != "time")
+                .map(str::to_owned)
+                .collect(),
+            input,
+            ..Simulation::default()
+        };
+        let comparison = compare(&simulation.run(trial.fmu)?, &expected, Tolerance::of(TOLERANCE))?;
+        skip_unless(
+            comparison.passed() || !has_parameters,
+            "its results may be of other parameters",
+        )?;
+        if !comparison.passed() {
+            trial.repeatable_rows()?;
+        }
+        ensure!(comparison.passed(), "{name}, unless it is of other parameters: {comparison}");
+        names.push(name);
+    }
+    Ok(format!("reproduces {}", names.join(", ")))
+}

@@ -1,0 +1,264 @@
+//! Many runs with different parameters.
+
+use std::collections::HashSet;
+use std::fs;
+use std::num::NonZeroUsize;
+use std::ops::Range;
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use anyhow::{Result, ensure};
+use model_description::{Initial, Variability};
+use rand::SeedableRng;
+use rand_chacha::ChaCha8Rng;
+use rayon::prelude::*;
+use tempfile::TempDir;
+
+use super::schedule::Schedule;
+use super::simulate::{Extras, Simulation};
+use super::variation::{Axis, Distribution, Variation};
+use crate::files::value::Value;
+use crate::importer::Given;
+use crate::importer::catalog::Catalog;
+use crate::importer::fmu::Fmu;
+use crate::importer::instance::Instance;
+use crate::importer::selection::Signal;
+
+const MOST_RUNS: u64 = 1_000_000_000;
+/// Runs whose outcomes are held in memory, in order to report them in order.
+const BATCH: u64 = 4096;
+
+/// A study. Its runs are every combination of the grids and the files' rows, `draws` times over.
+#[derive(Clone, Debug, Default)]
+pub struct Sweep {
+    /// What every run shares.
+    pub simulation: Simulation,
+    /// What differs. Later ones change faster.
+    pub variations: Vec<Variation>,
+    /// More parameters to draw, each from its distribution.
+    pub distributions: Vec<(String, Distribution)>,
+    /// Random draws for each combination; 1 if not given.
+    pub draws: Option<u64>,
+    /// With the number of a run, this fixes its draws.
+    pub seed: u64,
+    /// Only part `k` of `n` equal parts of the runs, counted from 1.
+    pub shard: Option<(u64, u64)>,
+    /// All cores if not given.
+    pub threads: Option<NonZeroUsize>,
+}
+
+/// The summary of one run.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Outcome {
+    /// Its number, from 0.
+    pub run: u64,
+    /// The values of each varied parameter.
+    pub parameters: Vec<Vec<Value>>,
+    /// The time of its last row, if it got as far as the first.
+    pub end_time: Option<f64>,
+    /// The final, least and greatest value of each output until then.
+    pub figures: Vec<[f64; 3]>,
+    /// Why it failed. An output that was NaN counts.
+    pub error: Option<String>,
+    /// What else the FMU or the harness had to say, such as that it ended early.
+    pub warnings: Vec<String>,
+}
+
+/// A checked study, ready to run.
+pub struct Study<'a> {
+    /// The varied parameters, in the order of [`Outcome::parameters`].
+    pub parameters: Vec<String>,
+    /// The outputs, in the order of [`Outcome::figures`].
+    pub outputs: Vec<String>,
+    /// The numbers of the runs.
+    pub runs: Range<u64>,
+    /// What was asked for and will not happen, such as a column of the input that is ignored.
+    pub notes: Vec<String>,
+    catalog: Catalog<'a>,
+    schedule: Option<Arc<Schedule<'a>>>,
+    sweep: &'a Sweep,
+    axes: Vec<Axis>,
+}
+
+impl Sweep {
+    /// Checks names and files, so that a mistake in them fails once rather than in every run. It
+    /// runs no code of the FMU.
+    pub fn plan<'a>(&'a self, fmu: &'a Fmu) -> Result<Study<'a>> {
+        fmu.library_path()?;
+        let (simulation, mut catalog) = (&self.simulation, Catalog::new(fmu)?);
+        catalog.resize(&simulation.assignments())?;
+        catalog.assigned_all(&simulation.assignments())?;
+        let schedule = simulation.schedule(&catalog)?;
+        let (mut parameters, mut axes) = (Vec::new(), Vec::new());
+        for variation in &self.variations {
+            axes.push(variation.axis(&catalog, &mut parameters)?);
+        }
+        for (name, distribution) in &self.distributions {
+            axes.push(distribution.axis(name, &catalog, &mut parameters)?);
+        }
+        let mut taken: HashSet<_> = schedule.iter().flat_map(|it| it.element_names()).collect();
+        for name in &parameters {
+            for Signal { variable, elements, .. } in catalog.signals_matching(name)? {
+                let settable = matches!(variable.initial(), Some(Initial::Exact | Initial::Approx));
+                ensure!(
+                    settable && variable.variability() != Variability::Constant,
+                    "{name} is read-only"
+                );
+                let is_new = elements.into_iter().all(|element| taken.insert(element));
+                ensure!(is_new, "{name} is varied twice, or is also in the input file");
+            }
+        }
+        let mut notes =
+            simulation.notes(&catalog, schedule.as_deref(), &simulation.grid(fmu, None)?);
+        let varied = simulation.start_values.iter().filter(|it| parameters.contains(&it.0));
+        notes.extend(
+            varied.map(|(name, _)| {
+                format!("the start value of {name} has no effect, as it is varied")
+            }),
+        );
+        let outputs = simulation.select_outputs(&catalog)?.element_names();
+        Ok(Study {
+            parameters,
+            outputs,
+            runs: self.runs(&axes)?,
+            notes,
+            catalog,
+            schedule,
+            sweep: self,
+            axes,
+        })
+    }
+
+    fn runs(&self, axes: &[Axis]) -> Result<Range<u64>> {
+        let total = axes.iter().fold(self.draws.unwrap_or(1), |total, axis| match axis {
+            Axis::Listed(choices) => total.saturating_mul(choices.len() as u64),
+            Axis::Drawn(_) => total,
+        });
+        ensure!(
+            (1..=MOST_RUNS).contains(&total),
+            "a sweep has from 1 to {MOST_RUNS} runs, not {total}"
+        );
+        let (part, parts) = self.shard.unwrap_or((1, 1));
+        ensure!(
+            (1..=parts).contains(&part) && parts <= MOST_RUNS,
+            "there is no shard {part} of {parts}"
+        );
+        Ok(total * (part - 1) / parts..total * part / parts)
+    }
+}
+
+impl Study<'_> {
+    /// Runs the study, and reports the outcomes in the order of their numbers.
+    ///
+    /// Instances of some FMUs share variables. So each thread has its own copy of the library, and
+    /// loads it anew for each run.
+    pub fn run(&self, mut report: impl FnMut(Outcome) -> Result<()>) -> Result<()> {
+        let threads = self.sweep.threads.map_or(0, NonZeroUsize::get);
+        let pool = rayon::ThreadPoolBuilder::new().num_threads(threads).build()?;
+        let (library, folder) =
+            (self.catalog.fmu.library_path()?, TempDir::with_prefix("fmu-copies-")?);
+        let copy = |thread: usize| copy_library(&library, &folder.path().join(thread.to_string()));
+        let copies = (0..pool.current_num_threads()).map(copy).collect::<Result<Vec<_>>>()?;
+        let outcome = |&run: &u64| {
+            self.outcome_of(
+                run,
+                Some(&copies[pool.current_thread_index().unwrap_or(0)]),
+                &mut || (),
+            )
+        };
+        // Batches start small, so that slow studies show results early.
+        let (mut first, mut size) = (self.runs.start, 4 * copies.len() as u64);
+        while first < self.runs.end {
+            let batch: Vec<_> = (first..self.runs.end.min(first + size)).collect();
+            let outcomes = batch.par_iter().with_max_len(1).map(outcome);
+            pool.install(|| outcomes.collect::<Vec<_>>()).into_iter().try_for_each(&mut report)?;
+            (first, size) = (first + size, (2 * size).min(BATCH));
+        }
+        Ok(())
+    }
+
+    /// The values that a run gives to each of [`Self::parameters`].
+    pub fn parameters_of(&self, run: u64) -> Vec<Vec<Value>> {
+        let mut random = ChaCha8Rng::seed_from_u64(self.sweep.seed);
+        random.set_stream(run);
+        let mut combination = run / self.sweep.draws.unwrap_or(1);
+        let backwards = self.axes.iter().rev().map(|axis| match axis {
+            Axis::Listed(choices) => {
+                let choice = combination % choices.len() as u64;
+                combination /= choices.len() as u64;
+                choices[choice as usize].clone()
+            }
+            Axis::Drawn(distribution) => vec![vec![Value::Float(distribution.draw(&mut random))]],
+        });
+        backwards.collect::<Vec<_>>().into_iter().rev().flatten().collect()
+    }
+
+    /// Makes one run, on this thread.
+    pub fn outcome(&self, run: u64) -> Outcome {
+        self.watched_outcome(run, || ())
+    }
+
+    /// The same, and calls `on_row` after each row.
+    #[doc(hidden)]
+    pub fn watched_outcome(&self, run: u64, mut on_row: impl FnMut()) -> Outcome {
+        self.outcome_of(run, None, &mut on_row)
+    }
+
+    fn outcome_of(&self, run: u64, library: Option<&Path>, on_row: &mut dyn FnMut()) -> Outcome {
+        let (parameters, (figures, warnings)) = (self.parameters_of(run), Default::default());
+        let mut outcome =
+            Outcome { run, parameters, end_time: None, figures, error: None, warnings };
+        outcome.error =
+            self.record(library, &mut outcome, on_row).err().map(|error| format!("{error:#}"));
+        outcome
+    }
+
+    fn record(
+        &self,
+        library: Option<&Path>,
+        outcome: &mut Outcome,
+        on_row: &mut dyn FnMut(),
+    ) -> Result<()> {
+        let (fmu, simulation) = (self.catalog.fmu, &self.sweep.simulation);
+        let api = library.map_or_else(|| fmu.api(), |path| fmu.load(path))?;
+        let instance = Instance::requested(fmu, api, simulation.request(fmu))?;
+        let varied = self.parameters.iter().zip(&outcome.parameters);
+        let values = varied.map(|(name, values)| (name.as_str(), Given::Values(values))).collect();
+        let extras = Extras { values, prepared: Some(&self.schedule), overtime: Some(0.0) };
+        let mut run = simulation.start_on(instance, extras)?;
+        let figures: Vec<_> = run.outputs().numbers().map(|value| [value; 3]).collect();
+        ensure!(figures.len() == self.outputs.len(), "the outputs have changed in size");
+        (outcome.figures, outcome.end_time) = (figures, Some(run.time()));
+        let ended = loop {
+            match run.advance() {
+                Ok(true) => on_row(),
+                other => break other.and_then(|_| run.instance.terminate()),
+            }
+            outcome.end_time = Some(run.time());
+            for ([last, least, greatest], value) in
+                outcome.figures.iter_mut().zip(run.outputs().numbers())
+            {
+                // Unlike `min` and `max`, these keep a NaN.
+                *least = if value < *least || value.is_nan() { value } else { *least };
+                *greatest = if value > *greatest || value.is_nan() { value } else { *greatest };
+                *last = value;
+            }
+        };
+        outcome.warnings = run.instance.warnings();
+        ended?;
+        outcome.warnings.retain(|warning| Some(warning) != run.first_nan.as_ref());
+        run.first_nan.take().map_or(Ok(()), |sentence| Err(anyhow::Error::msg(sentence)))
+    }
+}
+
+/// Copies a library and the files beside it into a new folder.
+fn copy_library(library: &Path, folder: &Path) -> Result<PathBuf> {
+    fs::create_dir(folder)?;
+    for entry in fs::read_dir(library.parent().unwrap_or(library))? {
+        let path = entry?.path();
+        if let Some(name) = path.file_name().filter(|_| path.is_file()) {
+            fs::copy(&path, folder.join(name))?;
+        }
+    }
+    Ok(folder.join(library.file_name().unwrap_or_default()))
+}
