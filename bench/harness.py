@@ -1,6 +1,8 @@
 """The speed and the memory of fmu-harness."""
 
+import csv
 import json
+import math
 import os
 import subprocess
 import sys
@@ -40,6 +42,43 @@ def long_runs(folder: Path) -> None:
     print(f"  fmpy simulate over that    {fmpy[0] / million[0]:6.1f} x")
     for label, (more, less) in {"1e6 over 1e5": (million, tenth), "1e7 over 1e6": (tenfold, million)}.items():
         print(f"  {label} steps         {more[0] / less[0]:6.1f} x time  {more[1] / less[1]:.2f} x memory")
+
+
+def model_exchange(folder: Path) -> None:
+    """Each solver gets the loosest tolerance at which it ends within 1e-6 of a run at 1e-13."""
+    build = [ROOT / "target/release/build-fmu", "-pfmu-auv", "--interface-type=me", "--out-dir", folder]
+    subprocess.run([str(it) for it in build], cwd=ROOT, check=True, capture_output=True)
+    commands = "".join(f"{10 * k},3000,{0.3 * math.sin(k)},{0.1 * math.cos(1.7 * k)}\n" for k in range(201))
+    (folder / "in.csv").write_text("time,propeller_rpm,rudder_rad,elevator_rad\n" + commands)
+    flags: list[str | Path] = [
+        "--stop-time",
+        "2000",
+        "--input-file",
+        folder / "in.csv",
+        "--output-file",
+        folder / "out.csv",
+    ]
+
+    def final_depth() -> float:
+        return float(list(csv.DictReader((folder / "out.csv").open()))[-1]["z"])
+
+    fine = ["--output-interval", "0.1"]
+    measure(HARNESS, "simulate", folder / "auv-me.fmu", *flags, *fine, "--tolerance=1e-13", rounds=1)
+    exact, seconds = final_depth(), []
+    print("\nauv-me.fmu for 2000 s, with an input file, to CSV")
+    ours = [str(HARNESS)]
+    for label, program, flag in [
+        ("fmu-harness", ours, "--tolerance"),
+        ("fmpy", [sys.executable, "-m", "fmpy.cli"], "--relative-tolerance"),
+    ]:
+        for digits in range(5, 13):
+            taken, _ = measure(
+                *program, "simulate", folder / "auv-me.fmu", *flags, *fine, flag, f"1e-{digits}", rounds=1
+            )
+            if (error := abs(final_depth() / exact - 1)) < 1e-6:
+                break
+        seconds.append(taken)
+        print(f"  {label:14} at 1e-{digits:<4} {taken / seconds[0]:6.1f} x {taken:6.2f} s  off by {error:.0e}")
 
 
 def sweep() -> None:
@@ -83,5 +122,6 @@ def deadlines() -> None:
 def report() -> None:
     with tempfile.TemporaryDirectory() as folder:
         long_runs(Path(folder))
+        model_exchange(Path(folder))
     sweep()
     deadlines()

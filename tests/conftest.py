@@ -37,3 +37,22 @@ def faulty(tmp_path):
         return fmu
 
     return make
+
+
+@pytest.fixture
+def foreign(tmp_path):
+    """Makes the folder of a small FMU in C that has the named habit, and these changes to its XML."""
+
+    def make(habit="none", *changes, flags=()):
+        folder, xml = tmp_path / habit, (ROOT / "tests/c/habits.xml").read_text()
+        library = folder / "binaries/x86_64-linux/habits.so"
+        library.parent.mkdir(parents=True, exist_ok=True)
+        source = ROOT / "tests/c/habits.c"
+        run("cc", "-shared", "-fPIC", "-pthread", f'-DHABIT="{habit}"', source, "-o", library, *flags)
+        for old, new in changes:
+            assert old in xml
+            xml = xml.replace(old, new)
+        (folder / "modelDescription.xml").write_text(xml)
+        return folder
+
+    return make

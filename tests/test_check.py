@@ -1,6 +1,7 @@
 """`fmu-harness check` passes good FMUs, and each of its probes catches a faulty one."""
 
 import json
+import zipfile
 
 import pytest
 from support import DIST, FMUS, RUDDER, harness, repack
@@ -79,6 +80,16 @@ def test_undeclared_feedthrough_is_found(faulty):
         ('<InitialUnknown valueReference="5" dependencies="1 3"/>', "", "y must be listed as an InitialUnknown"),
         ('dependencies="1 3"', 'dependencies="1 9"', "unknown reference 9"),
         ("</ModelVariables>", "", "line"),
+        ("</ModelStructure>", '<InitialUnknown valueReference="5"/></ModelStructure>', "y is listed twice"),
+        (
+            "</ModelStructure>",
+            '<InitialUnknown valueReference="2"/></ModelStructure>',
+            "k may not be an InitialUnknown",
+        ),
+        (' start="3"', ' start="3 4"', "2 start values for 1 elements"),
+        (' start="3"/>', ' start="3"><Dimension valueReference="1"/></Float64>', "names no UInt64"),
+        (' start="3"/>', ' start="3"><Dimension start="0"/></Float64>', "size 0"),
+        ('<Float64 name="k"', '<String name="k"', "start in the wrong place"),
     ],
 )
 def test_description_rules(old, new, cause, faulty):
@@ -88,6 +99,64 @@ def test_description_rules(old, new, cause, faulty):
 def test_archive_rules(faulty, tmp_path):
     fmu = repack(faulty(), tmp_path / "a.fmu", lambda files: files.update({"documentation\\index.html": b""}))
     assert "backslash" in finding(fmu, "archive")
+
+
+def test_zip64_is_found(faulty):
+    with zipfile.ZipFile(fmu := faulty(), "a") as archive, archive.open("resources/a", "w", force_zip64=True):
+        pass
+    assert "ZIP64" in finding(fmu, "archive")
+
+
+def test_a_name_that_is_not_structured_is_found(tmp_path):
+    assert "no structured name" in finding(
+        edited(RUDDER, '"friction"', '"wet friction"', folder=tmp_path), "description"
+    )
+
+
+def test_discard_in_place_of_error_and_early_return_without_leave_are_found(faulty, foreign):
+    assert "where Error is due" in finding(faulty("discards"), "wrong-state")
+    assert "earlyReturnAllowed is false" in finding(foreign("returns-early"), "simulation")
+
+
+def test_lenient_fails_only_what_would_hurt_a_correct_importer(faulty):
+    probes = ["--probe=wrong-state", "--probe=rollback"]
+    report = harness("check", faulty("wrong-state"), *probes, status=1)
+    assert "[FMI 3.0.2, 2.2.4]" in report and "0 would hurt a correct importer, 1 only" in report
+    harness("check", faulty("wrong-state"), *probes, "--lenient")
+    harness("check", faulty("rollback"), *probes, "--lenient", status=1)
+
+
+def test_what_the_standard_allows_is_no_failure(faulty):
+    assert "skip  required  rollback            two plain runs differ" in harness("check", faulty("determinism"))
+    verdicts(faulty("obeys-logging-off"), "--probe=reasons", status=0)
+    verdicts(edited(faulty(), 'start="3"', 'start="3" min="-INF" max="INF" nominal="NaN"'), status=0)
+    assert "but at NaN" in finding(edited(faulty(), 'start="3"', 'start="NaN"'), "start-values")
+
+
+@pytest.mark.parametrize(("name", "outcome"), [("rudder out.csv", "pass"), ("elsewhere.csv", "skip")])
+def test_a_sample_result_may_be_uri_encoded_or_absent(name, outcome, tmp_path):
+    def rename(files):
+        folder = "extra/org.fmi-standard.fmi-ls-ref/"
+        files[folder + name.replace("out", "a_out")] = files.pop(folder + "rudder_out.csv")
+        files[folder + "rudder a_in.csv"] = files.pop(folder + "rudder_in.csv")
+        files[folder + "fmi-ls-manifest.xml"] = files[folder + "fmi-ls-manifest.xml"].replace(
+            b"rudder_", b"rudder%20a_"
+        )
+
+    found = verdicts(repack(RUDDER, tmp_path / "a.fmu", rename), "--probe=sample-result", status=0)
+    assert found["sample-result"]["outcome"] == outcome
+
+
+def test_the_probes_that_need_no_binary_run_without_one(tmp_path):
+    def move(files):
+        files["binaries/x86_64-windows/rudder.dll"] = files.pop("binaries/x86_64-linux/rudder.so")
+
+    fmu = repack(RUDDER, tmp_path / "a.fmu", move)
+    assert (
+        set(verdicts(fmu, "--probe=description", status=0))
+        == set(verdicts(fmu, status=2))
+        == {"archive", "description"}
+    )
 
 
 def test_a_wrong_sample_result_is_found(tmp_path):

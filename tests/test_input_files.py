@@ -6,7 +6,7 @@ import subprocess
 import zipfile
 
 import pytest
-from support import RDD2, RUDDER, environment, harness, numbers, refusal, repack, run
+from support import AUV, RDD2, RUDDER, environment, harness, numbers, refusal, repack, run
 
 CLEAN = "time,pwm_pct,friction\n0,20.5,4\n0.25,60,4\n0.25,-30.25,2.5\n"
 
@@ -40,6 +40,11 @@ def simulate(tmp_path):
         "Command over time\n" + CLEAN.replace(",", " "),
         "Date,2026-01-01\nTime,12:30:00\n\n" + CLEAN,
         "# " + CLEAN.replace(",pwm_pct", ', "pwm_pct"'),
+        CLEAN.replace("\n0,", "\n# time, in s\n0,") + "// done\n",
+        ",time,pwm_pct,friction\n0,0,20.5,4\n1,0.25,60,4\n2,0.25,-30.25,2.5\n",
+        '"time" "pwm_pct" "friction"\n"1" 0 20.5 4\n"2" 0.25 60 4\n"3" 0.25 -30.25 2.5\n',
+        CLEAN.replace("time,pwm_pct", "Time [ms],pwm_pct (%)").replace("0.25,", "250,"),
+        '"time","pwm_pct","friction"\n"0","20.5","4"\n' + CLEAN.replace("0,20.5,4\n", ""),
         "sep=;\n" + CLEAN.replace(",", ";"),
     ],
 )
@@ -62,7 +67,10 @@ def test_other_spellings_give_the_same_result(text, simulate):
         ("time,pwm_pct,PWM_PCT\n0,1,2\n", "already drives pwm_pct"),
         ("time,inertia\n0,1\n", "no input or tunable parameter"),
         ("time,pwm_pct\n", "no rows"),
-        (",time,pwm_pct\n0,0,1\n", "column 1 (): the column has no name"),
+        ("time,,pwm_pct\n0,0,1\n", "column 2 (): the column has no name"),
+        ("time,pwm_pct,frction\n0,1,2\n", 'did you mean "friction"'),
+        ("time,angle_deg\n0,1\n", "no input or tunable parameter"),
+        ("time,pwm_pct [m]\n0,1\n", "m can't be converted to %"),
         ('time,pwm_pct\n0,1\n1,"2\n2,3\n', "line 3: a quote is not closed"),
         ("t,pwm_pct\n0,1\n", 'no header line with the column "time"'),
         (b"time,pwm_pct\n0,\xff\n", "not UTF-8"),
@@ -70,6 +78,21 @@ def test_other_spellings_give_the_same_result(text, simulate):
 )
 def test_bad_input_is_refused_with_its_place(text, message, simulate):
     assert message in simulate(text, runner=refusal)
+
+
+def test_measured_columns_are_ignored_and_named_once(simulate, tmp_path):
+    expected = simulate("time,pwm_pct\n0,50\n")
+    assert simulate("time,angle_deg,pwm_pct,battery [V]\n0,,50,n/a\n") == expected
+    done = run("fmu-harness", "sweep", RUDDER, "--input-file=in.csv", "--grid=friction=1,2", cwd=tmp_path)
+    assert done.stderr.endswith("ignored: angle_deg, battery [V]\n") and done.stderr.count("\n") == 1
+
+
+def test_a_unit_in_the_header_is_converted(tmp_path):
+    (tmp_path / "in.csv").write_text("time,rudder_rad [deg]\n0,90\n")
+    rows = harness(
+        "simulate", AUV, "--input-file", tmp_path / "in.csv", "--output-variable=rudder_rad", "--stop-time=0"
+    )
+    assert numbers(rows, "rudder_rad") == pytest.approx([1.5707963267948966], rel=1e-15)
 
 
 def test_inputs_ramp_and_tunables_hold(simulate):
@@ -107,8 +130,8 @@ def moved(new):
         (lambda files: files.update({"a/" * 40 + "b": b""}), "nest past the limit"),
         (lambda files: files.pop("modelDescription.xml"), "no modelDescription.xml"),
         (description(b"<ModelVariables>", b"<a>" * 100_000), "nest deeper than the limit"),
-        (description(b'fmiVersion="3.0"', b'fmiVersion="2.0"'), "FMI 2.0"),
-        (description(b"<CoSimulation", b"<ModelExchange"), "no Co-Simulation"),
+        (description(b'fmiVersion="3.0"', b'fmiVersion="1.0"'), "FMI 1.0"),
+        (description(b"<CoSimulation", b"<ScheduledExecution"), "no Co-Simulation"),
         (description(b"<Boolean", b"<Clock"), "clocks are not supported"),
         (moved("binaries/aarch64-darwin/rudder.dylib"), 'no binary for x86_64-linux, only for ["aarch64-darwin"]'),
         (moved("binaries/x86_64-linux/other.so"), "lacks its library"),

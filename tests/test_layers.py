@@ -1,4 +1,4 @@
-"""No module of the runtime imports one that imports it."""
+"""No module of the runtime imports one that imports it, and no floor of the harness one above it."""
 
 import re
 from graphlib import TopologicalSorter
@@ -35,3 +35,12 @@ def test_imports_form_no_cycle_at_any_level():
             uses.setdefault(module[: shared + 1], set()).add(sibling)
     assert ("numerics",) in uses[("driver",)]
     TopologicalSorter(uses).prepare()
+
+
+def test_the_harness_uses_only_lower_floors():
+    floors = ["files", "importer", "studies"]
+    for height, floor in enumerate(floors):
+        code = "".join(
+            re.sub(r"//.*", "", file.read_text()) for file in (ROOT / "test-harness/src" / floor).rglob("*.rs")
+        )
+        assert set(re.findall(r"crate::(\w+|\{)", code)) <= set(floors[: height + 1])

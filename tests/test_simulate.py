@@ -116,6 +116,12 @@ def test_plots_and_step_responses(tmp_path):
     assert "dashed: reference" in (tmp_path / "b.svg").read_text()
 
 
+def test_late_times_get_labels_that_differ(tmp_path):
+    flags = ["--start-time=1e9", "--stop-time=1000000010", "--output-variable=angle_deg", "--plot=a.svg"]
+    harness("simulate", RUDDER, *flags, cwd=tmp_path)
+    assert {"1000000002", "1000000004"} <= {text.strip() for text in ET.parse(tmp_path / "a.svg").getroot().itertext()}
+
+
 def test_info_filters_its_table():
     table = harness("info", RDD2, "--filter=HOVER")
     assert "x86_64-linux" in table

@@ -1,6 +1,8 @@
 """`fmu-harness sweep`, alone and on Dask."""
 
+import math
 import sys
+from statistics import fmean, stdev
 
 import pytest
 from support import ROOT, RUDDER, columns, harness, numbers, refusal, run
@@ -39,10 +41,18 @@ def test_a_run_that_crashes_is_a_row(threads, faulty, tmp_path):
         assert row.startswith(f"{number},{rate},failed,,,,,the FMU crashed (signal: 11" if rate > 10 else sound)
 
 
-def test_an_fmu_that_crashes_on_other_threads_gets_one_run_at_a_time(faulty):
-    done = run("fmu-harness", "sweep", faulty("crashes-on-a-thread"), "--grid=k=1:9:9")
-    assert done.stdout == harness("sweep", faulty(), "--grid=k=1:9:9")
-    assert "not with one run at a time" in done.stderr
+def test_an_fmu_that_crashes_on_other_threads_never_meets_one(faulty):
+    assert harness("sweep", faulty("crashes-on-a-thread"), "--grid=k=1:9:9") == harness(
+        "sweep", faulty(), "--grid=k=1:9:9"
+    )
+
+
+def test_draws_follow_their_distributions():
+    draws = ["--random=friction=normal:50:2", "--random=inertia=loguniform:0.01:100", "--draws=600"]
+    rows = harness("sweep", RUDDER, "--stop-time=0", *draws)
+    friction, decades = numbers(rows, "friction"), [math.log10(it) for it in numbers(rows, "inertia")]
+    assert (fmean(friction), stdev(friction)) == pytest.approx((50, 2), abs=0.25)
+    assert (fmean(decades), stdev(decades), max(decades)) == pytest.approx((0, 4 / math.sqrt(12), 2), abs=0.15)
 
 
 def test_results_depend_on_the_seed_but_not_on_the_threads():

@@ -15,7 +15,7 @@ typedef struct {
     State state;
     void *environment;
     void (*log)(void *, int, const char *, const char *);
-    bool failed;
+    bool failed, logs;
 } Fmu;
 
 static int instances;
@@ -27,9 +27,10 @@ static _Thread_local char this_thread;
 static void crash(void) { *(volatile int *)NULL = 0; }
 
 static int refuse(Fmu *fmu) {
-    if (!HAS("reasons")) fmu->log(HAS("environment") ? NULL : fmu->environment, 3, NULL, "refused");
+    if (!HAS("reasons") && (fmu->logs || !HAS("obeys-logging-off")))
+        fmu->log(HAS("environment") ? NULL : fmu->environment, 3, NULL, "refused");
     fmu->state.mode = TERMINATED, fmu->failed = true;
-    return 3;
+    return HAS("discards") ? 2 : 3;
 }
 /* Refuses the call, unless forgetting this rule is the fault. */
 #define RULE(name, holds) if (!HAS(name) && !(holds)) return refuse(fmu)
@@ -47,7 +48,7 @@ int fmi3Reset(Fmu *fmu) {
 void *fmi3InstantiateCoSimulation(char *name, char *token, char *resources, bool visible, bool logging, bool events,
                                   bool early, void *references, size_t count, void *environment, void *log) {
     Fmu *fmu = calloc(1, sizeof *fmu);
-    fmu->environment = environment, fmu->log = log;
+    fmu->environment = environment, fmu->log = log, fmu->logs = logging;
     fmi3Reset(fmu);
     if (HAS("determinism")) fmu->state.value[X] += 1e-12 * instances++;
     if (HAS("instances")) shared_x = 1;

@@ -76,13 +76,17 @@ impl Equations {
 
     /// Says whether the FMU asks for an event, and whether to end the simulation.
     pub fn complete_step(&self) -> Result<(bool, bool)> {
+        let only_forward = self.link.only_goes_forward.get();
         if self.link.api.is_fmi2 {
             let (mut event, mut end) = (0, 0);
-            call!(self.link, fmi2CompletedIntegratorStep(0, &mut event, &mut end))?;
+            call!(
+                self.link,
+                fmi2CompletedIntegratorStep(only_forward.into(), &mut event, &mut end)
+            )?;
             return Ok((event != 0, end != 0));
         }
         let (mut event, mut end) = (0, 0);
-        call!(self.link, fmi3CompletedIntegratorStep(false, &mut event, &mut end))?;
+        call!(self.link, fmi3CompletedIntegratorStep(only_forward, &mut event, &mut end))?;
         Ok((event != 0, end != 0))
     }
 }

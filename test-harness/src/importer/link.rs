@@ -108,6 +108,9 @@ pub fn is_discard(error: &anyhow::Error) -> bool {
 pub struct Link {
     pub handle: Cell<Handle>,
     pub request: Request,
+    /// Whether no state has been taken that it could be set back to. Some FMUs never get past their
+    /// first step unless they are told so.
+    pub only_goes_forward: Cell<bool>,
     /// The first few, and how many there were.
     pub warnings: RefCell<(Vec<String>, usize)>,
     mailbox: Mailbox,
@@ -132,6 +135,7 @@ impl Link {
         let arguments = Box::new((callbacks, token, resources.map(CString::new).transpose()?));
         let link = Self {
             handle: Cell::new(null_mut()),
+            only_goes_forward: Cell::new(true),
             request,
             warnings: RefCell::default(),
             mailbox,

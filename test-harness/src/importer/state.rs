@@ -31,6 +31,7 @@ impl Instance<'_> {
         self.finish_event()?;
         // The solver starts afresh after a restore, so it does here too, and the two runs agree.
         self.integrator.iter_mut().for_each(|integrator| integrator.restart());
+        self.link.only_goes_forward.set(false);
         let mut snapshot = self.empty_snapshot();
         call!(self.link, fmi3GetFMUState(&mut snapshot.state))?;
         Ok(snapshot)

@@ -82,7 +82,7 @@ impl Instance<'_> {
         let (end, request) = (point + step, self.link.request);
         let mut reached = end;
         let outcome = call!(self.link, fmi3DoStep(
-            point, step, false, &mut event, &mut terminate, &mut early, &mut reached
+            point, step, self.link.only_goes_forward.get(), &mut event, &mut terminate, &mut early, &mut reached
         ); "currentCommunicationPoint={point}, communicationStepSize={step}");
         match outcome {
             // Discard together with the flag is also a way to end.
@@ -116,7 +116,7 @@ impl Instance<'_> {
 
     fn do_step_in_fmi2(&mut self, step: f64) -> Result<Arrival> {
         let (point, mut terminated) = (self.time, 0);
-        let outcome = call!(self.link, fmi2DoStep(point, step, 0);
+        let outcome = call!(self.link, fmi2DoStep(point, step, self.link.only_goes_forward.get().into());
             "currentCommunicationPoint={point}, communicationStepSize={step}");
         let Err(error) = outcome else { return Ok(Arrival::default()) };
         let mut reached = point + step;

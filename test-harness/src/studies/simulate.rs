@@ -50,7 +50,7 @@ pub struct Simulation {
     pub input: Option<Table>,
     /// Names or patterns to record. If empty, every output.
     pub output_variables: Vec<String>,
-    /// A serialized state to go on from, in place of initialization.
+    /// A serialized state to go on from.
     pub initial_state: Option<Vec<u8>>,
     /// What to print on standard error.
     pub logging: Logging,
@@ -120,7 +120,7 @@ impl Simulation {
     ) -> Result<Run<'f>> {
         let fmu = instance.fmu();
         if let Some(state) = &self.initial_state {
-            instance.time = self.start_time.unwrap_or(0.0);
+            self.initialize_for_restore(&mut instance)?;
             instance.load_state(state).context("can't restore the initial state")?;
         }
         let (restored_time, is_resumed) = (instance.time(), self.initial_state.is_some());
@@ -171,6 +171,21 @@ impl Simulation {
             instance.read(&mut outputs)?;
         }
         Ok(Run::new(instance, outputs, input, grid))
+    }
+
+    /// The standard lets a state go into a new instance, but many FMUs take one only once they have
+    /// been initialized.
+    fn initialize_for_restore(&self, instance: &mut Instance) -> Result<()> {
+        instance.require_serialization()?;
+        let defaults = instance.fmu().description().default_experiment.unwrap_or_default();
+        let (start_time, tolerance) =
+            (defaults.start_time.unwrap_or(0.0), self.tolerance.or(defaults.tolerance));
+        let entered =
+            instance.enter_initialization(Experiment { start_time, stop_time: None, tolerance });
+        // The default parameters need not be ones that it can start with.
+        entered.and_then(|()| instance.exit_initialization()).or_else(|_| instance.reset())?;
+        instance.time = self.start_time.unwrap_or(0.0);
+        Ok(())
     }
 
     pub(crate) fn assignments(&self) -> Vec<(&str, Given<'_>)> {

@@ -39,7 +39,7 @@ pub struct RunArguments {
     /// Record a variable, an array, or a pattern with * and ?; repeatable [default: all outputs]
     #[arg(long, value_name = "NAME")]
     output_variable: Vec<String>,
-    /// Go on from a saved state instead of initializing
+    /// Go on from a saved state
     #[arg(long, value_name = "FILE")]
     pub initial_fmu_state_file: Option<PathBuf>,
     /// Handle a Co-Simulation FMU's events in Event Mode, and record both sides of each

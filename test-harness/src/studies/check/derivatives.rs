@@ -3,8 +3,6 @@
 //! They work in Initialization Mode, the one place where the standard lets an importer change a
 //! known and see the effect at the same instant.
 
-use std::time::Instant;
-
 use anyhow::{Context, Result, ensure};
 use model_description::{Causality, Initial, Unknown, Variability, Variable, VariableType};
 
@@ -107,7 +105,7 @@ pub fn against_differences(trial: &Trial) -> Result<String> {
     )?;
 
     let mut nonzero = 0;
-    for known in knowns.into_iter().take_while(|_| Instant::now() < trial.enough_at) {
+    for known in knowns.into_iter().take_while(|_| trial.has_time()) {
         let size = if known.value == 0.0 { 1.0 } else { known.value.abs() };
         let steps = [1e-6, -1e-6, 4e-6, -4e-6].map(|step| step * size);
         let moved = |&step: &f64| {
@@ -208,7 +206,7 @@ pub fn dependencies(trial: &Trial) -> Result<String> {
 
     let before = snapshot(None)?;
     skip_unless(gap(&snapshot(None)?.concat(), &before.concat()) == 0.0, RANDOM)?;
-    let in_time = knowns.iter().take_while(|_| Instant::now() < trial.enough_at);
+    let in_time = knowns.iter().take_while(|_| trial.has_time());
     // A small move, and a large one to get past any deadband.
     for (known, distance) in in_time.flat_map(|&known| [(known, 0.01), (known, 30.0)]) {
         let change = known.to(match known.variable.variable_type {

@@ -145,11 +145,11 @@ fn symbols(trial: &Trial) -> Result<String> {
 
 fn simulation(trial: &Trial) -> Result<String> {
     let mut run = trial.start()?;
-    let rows = trial.finish(&mut run)?;
+    trial.set_pace(&mut run)?;
     run.instance.terminate()?;
     let without_leave = run.instance.progress().has_returned_without_leave;
     ensure!(!without_leave, "it returns early from a step, although earlyReturnAllowed is false");
-    Ok(format!("runs {} steps, to t = {}", rows.len() - 1, run.time()))
+    Ok(format!("runs {} steps, to t = {}", run.steps_done(), run.time()))
 }
 
 /// It reads in Initialization Mode, as no earlier get is allowed. By then the FMU may have changed

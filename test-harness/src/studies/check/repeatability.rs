@@ -1,7 +1,6 @@
 //! Probes that demand the very same bits from a run that is repeated in some way.
 
 use std::fs;
-use std::time::Instant;
 
 use anyhow::{Context, Result, anyhow, ensure};
 use model_description::{Causality, Variable};
@@ -130,7 +129,7 @@ pub fn threads(trial: &Trial) -> Result<String> {
     let repeat = || {
         ready.wait();
         (0..3)
-            .take_while(|&round| round == 0 || Instant::now() < trial.enough_at)
+            .take_while(|&round| round == 0 || trial.has_time())
             .try_for_each(|_| expect_same(&trial.plain_rows()?, &alone))
     };
     std::thread::scope(|scope| {

@@ -1,5 +1,6 @@
 //! The short run that most probes repeat in one way or another.
 
+use std::fs;
 use std::path::Path;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::{Duration, Instant};
@@ -20,6 +21,8 @@ use crate::studies::run::Run;
 use crate::studies::simulate::{Extras, Simulation};
 
 const MOST_STEPS: u64 = 1000;
+/// Where the first run leaves the number of steps that later ones can afford.
+const STEPS_FILE: &str = "steps";
 
 /// The time, and every value that was recorded then.
 pub type Row = (f64, Vec<(String, Value)>);
@@ -30,8 +33,8 @@ pub struct Trial<'a> {
     pub grid: Grid,
     /// A folder that the stages of a probe share.
     pub scratch: &'a Path,
-    /// When a probe that samples should stop, so that a slow FMU is not taken for a hung one.
-    pub enough_at: Instant,
+    began: Instant,
+    time_limit: Duration,
     /// Whether the FMU's logging is off.
     mutes: bool,
 }
@@ -39,22 +42,24 @@ pub struct Trial<'a> {
 impl<'a> Trial<'a> {
     /// The start of the default experiment, with the FMU's own sample input or else a made-up one.
     pub fn new(fmu: &'a Fmu, scratch: &'a Path, time_limit: Duration) -> Result<Self> {
-        let mut simulation = Simulation::default();
+        let defaults = fmu.description().default_experiment.unwrap_or_default();
+        let start = defaults.start_time.unwrap_or(0.0);
+        // The whole default experiment may have too many rows.
+        let most =
+            defaults.step_size.filter(|&it| it > 0.0).map(|step| start + step * MOST_STEPS as f64);
+        let stop_time =
+            defaults.stop_time.zip(most).filter(|(stop, most)| stop > most).map(|it| it.1);
+        let mut simulation = Simulation { stop_time, ..Simulation::default() };
         let whole = simulation.grid(fmu, None)?;
+        let steps =
+            fs::read_to_string(scratch.join(STEPS_FILE)).ok().and_then(|it| it.parse().ok());
         simulation.output_interval = Some(whole.interval);
-        simulation.stop_time = Some(whole.time_of(whole.steps.min(MOST_STEPS)));
+        simulation.stop_time = Some(whole.time_of(whole.steps.min(steps.unwrap_or(MOST_STEPS))));
         let grid = simulation.grid(fmu, None)?;
         // A sample that can't be read is the finding of another probe.
         let sample = replay::samples(fmu).unwrap_or_default().into_iter().find_map(|it| it.input);
         simulation.input = Some(sample.map_or_else(|| made_up_input(fmu, &grid), Ok)?);
-        Ok(Self {
-            fmu,
-            simulation,
-            grid,
-            scratch,
-            enough_at: Instant::now() + time_limit / 3,
-            mutes: true,
-        })
+        Ok(Self { fmu, simulation, grid, scratch, began: Instant::now(), time_limit, mutes: true })
     }
 
     pub fn with_logging(&self) -> Self {
@@ -96,6 +101,22 @@ impl<'a> Trial<'a> {
             rows.push(row(run));
         }
         Ok(rows)
+    }
+
+    /// Runs for a short while at most, and makes later trials as long as this one got.
+    pub fn set_pace(&self, run: &mut Run) -> Result<()> {
+        let began = Instant::now();
+        while run.advance()? {
+            if began.elapsed() > self.time_limit / 20 && run.steps_done() >= 4 {
+                return Ok(fs::write(self.scratch.join(STEPS_FILE), run.steps_done().to_string())?);
+            }
+        }
+        Ok(())
+    }
+
+    /// Whether a probe that samples may go on. A slow FMU is not to be taken for a hung one.
+    pub fn has_time(&self) -> bool {
+        self.began.elapsed() < self.time_limit / 3
     }
 
     pub fn plain_rows(&self) -> Result<Vec<Row>> {
