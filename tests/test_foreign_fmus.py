@@ -111,6 +111,13 @@ def test_sizes_are_set_together_and_come_back_with_a_state(foreign, tmp_path):
     assert "the tolerance has no effect" in done.stderr
 
 
+def test_an_fmu_that_hides_its_time_resumes_from_a_given_one(foreign, tmp_path):
+    fmu, state = foreign("hides-time"), tmp_path / "a.state"
+    harness("simulate", fmu, "--start-value=u=1", "--final-fmu-state-file", state)
+    assert "give a start time" in refusal("simulate", fmu, "--initial-fmu-state-file", state)
+    assert harness("simulate", fmu, "--initial-fmu-state-file", state, "--start-time=1").endswith("\n2,2\n")
+
+
 @pytest.mark.parametrize("habit", ["shares", "solitary"])
 def test_no_run_of_a_sweep_sees_another(habit, foreign):
     fmu = foreign(habit, *[SOLITARY] * (habit == "solitary"))

@@ -54,7 +54,7 @@ fn refusals_name_their_cause() {
     let refusal = |from, to: &str| {
         ModelDescription::from_xml(&FOREIGN.replace(from, to)).unwrap_err().to_string()
     };
-    assert!(refusal("\"3.0\"", "\"2.0\"").contains("FMI 2.0"));
+    assert!(refusal("\"3.0\"", "\"1.0\"").contains("FMI 1.0"));
     assert!(refusal("Int32", "Integer").contains("<Integer>"));
     assert!(refusal("</Float64>", "</Float>").starts_with("line 14"));
     assert!(refusal("<any/>", &"<a>".repeat(100_000)).contains("limit of 64"));
@@ -113,4 +113,30 @@ fn rates_divide_by_a_second() {
     for (unit, rate) in [("m", "m/s"), ("m/s", "m/s2"), ("1", "1/s"), ("rev/min", "rev/(min.s)")] {
         assert_eq!(per_second(unit).as_deref(), Some(rate));
     }
+}
+
+#[test]
+fn fmi_2_keeps_variables_apart_that_share_a_reference() {
+    let xml = r#"<fmiModelDescription fmiVersion="2.0" modelName="a" guid="g" numberOfEventIndicators="3">
+      <ModelExchange modelIdentifier="a" canGetAndSetFMUstate="true"/>
+      <ModelVariables>
+        <ScalarVariable name="on" valueReference="0" causality="output"><Boolean/></ScalarVariable>
+        <ScalarVariable name="x" valueReference="0"><Real v:unit="m"/></ScalarVariable>
+        <v:Group><ScalarVariable/></v:Group>
+        <ScalarVariable name="der(x)" valueReference="1"><Real derivative="2"/></ScalarVariable>
+      </ModelVariables>
+      <ModelStructure><Derivatives><Unknown index="3" dependencies="2"/></Derivatives></ModelStructure>
+    </fmiModelDescription>"#;
+    let model = ModelDescription::from_xml(xml).unwrap();
+    let state = model.variable_at(model.variable("der(x)").unwrap().derivative.unwrap()).unwrap();
+    assert_eq!((&*state.name, state.reference_in_calls(), &state.unit), ("x", 0, &None));
+    let knowns = &model.model_structure.continuous_state_derivatives[0].dependencies;
+    assert_eq!(*knowns, Some(vec![state.value_reference]));
+
+    let again = ModelDescription::from_xml(&model.to_fmi2_xml().unwrap()).unwrap();
+    assert_eq!(
+        (again.model_structure, again.number_of_event_indicators),
+        (model.model_structure, Some(3))
+    );
+    assert!(ModelDescription::from_xml(&xml.replace("index=\"3", "index=\"4")).is_err());
 }

@@ -88,6 +88,7 @@ int fmi3DoStep(Fmu *fmu, double point, double step, bool only_forward, bool *eve
 
 int fmi3GetFloat64(Fmu *fmu, unsigned *references, size_t count, double *values, size_t value_count) {
     MAY_GET;
+    if (HAS("hides-time") && references[0] == TIME) return 3;
     const double *end = values + value_count;
     for (size_t i = 0; i < count; i++) {
         if (references[i] != K) *values++ = fmu->state.value[references[i]];

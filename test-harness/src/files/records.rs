@@ -38,6 +38,7 @@ impl<'a> Records<'a> {
     pub fn skip_comment_mark(&mut self) -> bool {
         let start = self.rest.trim_start_matches(' ');
         let after = COMMENT_MARKS.iter().find_map(|mark| start.strip_prefix(mark));
+        let after = after.filter(|after| !is_spreadsheet_error(after));
         self.rest = after.unwrap_or(self.rest);
         after.is_some()
     }
@@ -93,4 +94,16 @@ impl<'a> Records<'a> {
         self.line += cell.matches('\n').count();
         Ok(if cell.contains('"') { cell.replace("\"\"", "\"").into() } else { cell.into() })
     }
+}
+
+/// Whether what follows a `#` makes it a cell such as `#VALUE!`, `#N/A` or `#####`, in any language.
+fn is_spreadsheet_error(after: &str) -> bool {
+    let Some(end) = after.find([',', ';', '\t', '|', ' ', '\n', '\r']) else { return false };
+    let (cell, next) = after.split_at(end);
+    let is_shouted = !cell.contains(char::is_lowercase);
+    let is_overflow = cell.len() > 1
+        && cell.bytes().all(|byte| byte == b'#')
+        && next.starts_with([',', ';', '\t']);
+    is_shouted && (cell.ends_with(['!', '?']) || cell.starts_with("N/") || cell == "NV")
+        || is_overflow
 }

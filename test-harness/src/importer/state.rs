@@ -78,8 +78,13 @@ impl Instance<'_> {
     }
 
     /// Takes on the state that [`Self::save_state`] returned, with the sizes of its arrays, and its
-    /// time if the FMU has a variable for that.
+    /// time if the FMU tells it.
     pub fn load_state(&mut self, bytes: &[u8]) -> Result<()> {
+        self.load_state_and_time(bytes).map(drop)
+    }
+
+    /// The same, and gives that time.
+    pub(crate) fn load_state_and_time(&mut self, bytes: &[u8]) -> Result<Option<f64>> {
         self.require_serialization()?;
         // Only an event tells the solver when the next timed one is due.
         let progress = Progress { event_waits: self.integrator.is_some(), ..Progress::default() };
@@ -87,18 +92,21 @@ impl Instance<'_> {
         call!(self.link, fmi3DeserializeFMUState(bytes.as_ptr(), bytes.len(), &mut snapshot.state);
             "size={}", bytes.len())?;
         self.restore(&snapshot)?;
-        self.free(snapshot)?;
 
         let variables = self.fmu().description().model_variables.iter();
         let with = |causality| variables.clone().filter(move |it| it.causality == causality);
+        let mut clock = self.select_variables(with(Causality::Independent));
+        let time = match self.read(&mut clock) {
+            Ok(()) => clock.numbers().next(),
+            // Dymola's FMUs declare time, but refuse to tell it.
+            Err(_) => self.restore(&snapshot).map(|()| None)?,
+        };
+        self.free(snapshot)?;
+        self.time = time.unwrap_or(self.time);
+        self.move_solver_to_time();
         let mut sizes = self.select_variables(with(Causality::StructuralParameter));
         self.read(&mut sizes)?;
-        self.catalog.take_sizes(&sizes)?;
-        let mut clock = self.select_variables(with(Causality::Independent));
-        self.read(&mut clock)?;
-        self.time = clock.numbers().next().unwrap_or(self.time);
-        self.move_solver_to_time();
-        Ok(())
+        self.catalog.take_sizes(&sizes).map(|()| time)
     }
 
     /// Fails unless the FMU declares that it can serialize its state.

@@ -3,7 +3,7 @@
 use std::collections::HashSet;
 use std::sync::Arc;
 
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, ensure};
 use model_description::{Causality, VariableType};
 
 use super::grid::Grid;
@@ -119,12 +119,17 @@ impl Simulation {
         extras: Extras<'_, 'f>,
     ) -> Result<Run<'f>> {
         let fmu = instance.fmu();
+        let (is_resumed, mut restored_time) = (self.initial_state.is_some(), None);
         if let Some(state) = &self.initial_state {
             self.initialize_for_restore(&mut instance)?;
-            instance.load_state(state).context("can't restore the initial state")?;
+            restored_time =
+                instance.load_state_and_time(state).context("can't restore the initial state")?;
+            ensure!(
+                restored_time.or(self.start_time).is_some(),
+                "this FMU doesn't tell the time of its saved state, so give a start time"
+            );
         }
-        let (restored_time, is_resumed) = (instance.time(), self.initial_state.is_some());
-        let grid = self.grid(fmu, is_resumed.then_some(restored_time))?;
+        let grid = self.grid(fmu, restored_time)?;
         let assignments = [self.assignments(), extras.values].concat();
         instance.configure(&assignments)?;
         let start_values = instance.catalog.assigned_all(&assignments)?;
@@ -139,10 +144,9 @@ impl Simulation {
         let mut outputs = self.select_outputs(&instance.catalog)?;
         if extras.prepared.is_none() {
             let notes = self.notes(&instance.catalog, schedule.as_deref(), &grid).into_iter();
-            let moved = is_resumed && (grid.start - restored_time).abs() > grid.slack();
-            let moved = moved.then(|| {
-                format!("the saved state is at t = {restored_time}, and not at the start time")
-            });
+            let moved = restored_time.filter(|time| (grid.start - time).abs() > grid.slack());
+            let moved = moved
+                .map(|time| format!("the saved state is at t = {time}, and not at the start time"));
             notes.chain(moved).for_each(|note| instance.link.warn(note));
         }
 
@@ -183,9 +187,7 @@ impl Simulation {
         let entered =
             instance.enter_initialization(Experiment { start_time, stop_time: None, tolerance });
         // The default parameters need not be ones that it can start with.
-        entered.and_then(|()| instance.exit_initialization()).or_else(|_| instance.reset())?;
-        instance.time = self.start_time.unwrap_or(0.0);
-        Ok(())
+        entered.and_then(|()| instance.exit_initialization()).or_else(|_| instance.reset())
     }
 
     pub(crate) fn assignments(&self) -> Vec<(&str, Given<'_>)> {
@@ -220,8 +222,6 @@ impl Simulation {
     ) -> Vec<String> {
         let (fmu, last) = (catalog.fmu, grid.time_of(grid.steps));
         let (request, is_resumed) = (self.request(fmu), self.initial_state.is_some());
-        let variables = || fmu.description().model_variables.iter();
-        let has_clock = variables().any(|it| it.causality == Causality::Independent);
         let driven: HashSet<_> = schedule.iter().flat_map(|it| it.element_names()).collect();
         let is_driven = |name: &&str| {
             let elements: Vec<_> =
@@ -243,10 +243,6 @@ impl Simulation {
             (
                 self.early_return_allowed && !request.early_return,
                 "allowing early return has no effect outside FMI 3 Co-Simulation".into(),
-            ),
-            (
-                is_resumed && !has_clock && self.start_time.is_none(),
-                "this FMU doesn't tell the time of its saved state, so the run goes on from 0; give a start time".into(),
             ),
             (
                 (last - grid.stop).abs() > grid.slack(),

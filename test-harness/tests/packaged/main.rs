@@ -1,6 +1,7 @@
 //! The packaged FMUs, driven through the library.
 
 mod description;
+mod library;
 mod promises;
 mod reference;
 

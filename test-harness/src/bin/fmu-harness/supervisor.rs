@@ -38,6 +38,13 @@ pub fn supervise(time_limit: Option<Duration>) -> Result<u8> {
     signals::catch()?;
     let scratch = TempDir::with_prefix("fmu-harness-")?;
     let (mut ring, mut received) = (Ring::create(scratch.path())?, Received::default());
+    // The child inherits this copy of standard output and never writes to it. If this process is
+    // killed, a reader then sees the end only once the child has cleaned up.
+    #[cfg(unix)]
+    // SAFETY: It only makes a new descriptor.
+    unsafe {
+        libc::dup(libc::STDOUT_FILENO)
+    };
     let mut child = Command::new(env::current_exe()?)
         .args(env::args_os().skip(1))
         .env(SCRATCH, std::path::absolute(scratch.path())?)

@@ -45,8 +45,11 @@ impl<'a> Trial<'a> {
         let defaults = fmu.description().default_experiment.unwrap_or_default();
         let start = defaults.start_time.unwrap_or(0.0);
         // The whole default experiment may have too many rows.
-        let most =
-            defaults.step_size.filter(|&it| it > 0.0).map(|step| start + step * MOST_STEPS as f64);
+        let most = defaults
+            .step_size
+            .or(fmu.interface()?.fixed_internal_step_size)
+            .filter(|&it| it > 0.0)
+            .map(|step| start + step * MOST_STEPS as f64);
         let stop_time =
             defaults.stop_time.zip(most).filter(|(stop, most)| stop > most).map(|it| it.1);
         let mut simulation = Simulation { stop_time, ..Simulation::default() };
