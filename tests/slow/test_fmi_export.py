@@ -8,7 +8,7 @@ import xml.etree.ElementTree as ET
 
 import fmpy
 import pytest
-from support import REFERENCE, ROOT, harness, refusal, run, unpack
+from support import REFERENCE, ROOT, harness, numbers, refusal, run, unpack
 
 EXAMPLE = ROOT / "examples/fmi-export-rudder"
 CALL = """
@@ -82,7 +82,10 @@ def test_a_step_that_the_model_ends_early_keeps_its_time(tmp_path):
         fmu = crate / f"dist/fmi-export-rudder{suffix}.fmu"
         return list(fmpy.simulate_fmu(fmu, stop_time=3, output_interval=1, **options)["time"])
 
-    assert times("") == times("-fmi2") == [0, 1, 1.1]
+    assert times("-fmi2") == [0, 1, 1.1]
+    # In FMI 3, FMPy reads the time reached only if it has allowed early return.
+    rows = harness("simulate", crate / "dist/fmi-export-rudder.fmu", "--stop-time=3", "--output-interval=1")
+    assert numbers(rows, "time") == [0, 1, 1.1]
     assert times("", early_return_allowed=True) == [0, 0.25, 0.5, 0.75, 1, 1.1]
     assert "in its own `do_step`" in run("build-fmu", "--interface-type=me", cwd=crate, status=1).stderr
 
