@@ -165,9 +165,12 @@ impl<M: Model + UserModel + ModelGetSet<M> + 'static> Backend for Foreign<M> {
             .try_for_each(|entry| self.get(&entry.variable, &mut values[entry.slots()]))
     }
 
-    fn write(&mut self, host: &Host, slots: &[usize], values: &[f64]) -> Result {
+    fn write(&mut self, host: &Host, slots: &[u32], values: &[f64]) -> Result {
         (self.context.host, self.calculated) = (host.clone(), false);
-        slots.iter().zip(values).try_for_each(|(&slot, &value)| self.write_one(slot, value))
+        slots
+            .iter()
+            .zip(values)
+            .try_for_each(|(&slot, &value)| self.write_one(slot as usize, value))
     }
 
     fn start(&mut self, host: &Host) -> Result {

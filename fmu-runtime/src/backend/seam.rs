@@ -115,7 +115,7 @@ pub trait Backend {
     /// Brings sections, given as a bit for each, up to date in the list of all values.
     fn read(&mut self, host: &Host, sections: u8, values: &mut [f64]) -> Result;
 
-    fn write(&mut self, host: &Host, slots: &[usize], values: &[f64]) -> Result;
+    fn write(&mut self, host: &Host, slots: &[u32], values: &[f64]) -> Result;
 
     /// Follows a batch of writes to anything but inputs. An error means that they are undone.
     fn retune(&mut self) -> Result {

@@ -29,7 +29,7 @@ impl Instance {
 
     #[cold]
     fn refuse_last_get(&self) -> Result {
-        self.require_finite(self.last_get.slots.iter().map(|&slot| (slot, self.values[slot])))
+        self.require_finite(self.last_get.slots().map(|slot| (slot, self.values[slot])))
     }
 
     #[inline]
@@ -69,8 +69,8 @@ impl Instance {
             self.refresh(Section::Settings as u8 | Section::State as u8)?;
         }
         self.fresh = 0;
-        for (&slot, value) in self.last_set.slots.iter().zip(values) {
-            self.backend.write(&self.host, &[slot], &[value.to_slot()])?;
+        for (slot, value) in self.last_set.slots().zip(values) {
+            self.backend.write(&self.host, &[slot as u32], &[value.to_slot()])?;
         }
         if retunes { self.retune_or_undo() } else { Ok(()) }
     }
@@ -79,8 +79,8 @@ impl Instance {
     fn retune_or_undo(&mut self) -> Result {
         let outcome = self.backend.retune();
         if outcome.is_err() {
-            for &slot in &self.last_set.slots {
-                self.backend.write(&self.host, &[slot], &[self.values[slot]])?;
+            for slot in self.last_set.slots() {
+                self.backend.write(&self.host, &[slot as u32], &[self.values[slot]])?;
             }
             self.backend.retune()?;
         }

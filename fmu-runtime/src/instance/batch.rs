@@ -48,7 +48,7 @@ booleans!(u8, i32);
 pub struct Batch {
     references: Vec<u32>,
     boolean: bool,
-    pub slots: Vec<usize>,
+    pub slots: Vec<u32>,
     /// The sections that the slots are in, one bit each.
     pub sections: u8,
     /// Whether all are inputs that take any finite value.
@@ -60,6 +60,11 @@ impl Batch {
     pub fn with_capacity(slots: usize) -> Self {
         let (references, slots) = (Vec::with_capacity(slots), Vec::with_capacity(slots));
         Self { references, boolean: false, slots, sections: 0, free_inputs: true }
+    }
+
+    #[inline]
+    pub fn slots(&self) -> impl Iterator<Item = usize> + Clone {
+        self.slots.iter().map(|&slot| slot as usize)
     }
 
     /// Whether a call has these references, this type and the right count.
@@ -74,7 +79,7 @@ impl Batch {
 
     #[inline]
     pub fn gather<V: Value>(&self, all: &[f64], values: &mut [V]) {
-        for (value, &slot) in values.iter_mut().zip(&self.slots) {
+        for (value, slot) in values.iter_mut().zip(self.slots()) {
             *value = V::from_slot(all[slot]);
         }
     }
@@ -87,7 +92,7 @@ impl Batch {
 
     pub fn push(&mut self, reference: u32, target: Target, range: &Range) {
         self.references.push(reference);
-        self.slots.extend(target.slots());
+        self.slots.extend(target.slots().map(|slot| slot as u32));
         self.sections |= target.section as u8;
         self.free_inputs &= target.access == Access::Input && *range == Range::FINITE;
     }

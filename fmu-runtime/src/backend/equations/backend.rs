@@ -126,9 +126,9 @@ impl<P: Plant<Watched>, D: Plant<Slope>, S: Plant<Trace>> Backend for Equations<
         Ok(())
     }
 
-    fn write(&mut self, _: &Host, slots: &[usize], values: &[f64]) -> Result {
+    fn write(&mut self, _: &Host, slots: &[u32], values: &[f64]) -> Result {
         for (&slot, &value) in slots.iter().zip(values) {
-            self.run.disturbed |= self.values.write(slot, value);
+            self.run.disturbed |= self.values.write(slot as usize, value);
         }
         Ok(())
     }
