@@ -16,9 +16,9 @@ def built():
 
 @pytest.fixture(scope="session")
 def variants(tmp_path_factory):
-    """A folder with the plants and two examples in every version and interface."""
+    """A folder with the plants and some examples in every version and interface."""
     folder = tmp_path_factory.mktemp("variants")
-    packages = [f"-p{name}" for name in ("fmu-rudder", "fmu-auv", "fmu-rdd2", "ball", "servo")]
+    packages = [f"-p{name}" for name in ("fmu-rudder", "fmu-auv", "fmu-rdd2", "ball", "servo", "helm", "boat")]
     run("build-fmu", *EVERY_INTERFACE, *packages, "--out-dir", folder, cwd=ROOT)
     return folder
 
@@ -54,5 +54,45 @@ def foreign(tmp_path):
             xml = xml.replace(old, new)
         (folder / "modelDescription.xml").write_text(xml)
         return folder
+
+    return make
+
+
+@pytest.fixture(scope="session")
+def block_library(tmp_path_factory):
+    library = tmp_path_factory.mktemp("block") / "block.so"
+    run("cc", "-shared", "-fPIC", ROOT / "tests/c/block.c", "-o", library, "-lm")
+    return library
+
+
+@pytest.fixture
+def block(block_library, tmp_path):
+    """Makes NAME.fmu of `block.c`. It declares that it is a lag or a gain, or with "unknown" declares nothing."""
+
+    def make(name, kind="lag", rolls_back=True, units=("", ""), u_range=""):
+        lists = {"lag": ("2", "0 2"), "gain": ("0", "2")}.get(kind)
+        output, rate = (f'dependencies="{it}"' for it in lists) if lists else ("", "")
+        starts = dict.fromkeys("abcdeq", 0) | {"crashes_below": -1e9, "ends_at": 1e9}
+        parameters = "".join(
+            f'<Float64 name="{it}" valueReference="{4 + at}" causality="parameter" start="{start}"/>'
+            for at, (it, start) in enumerate(starts.items())
+        )
+        xml = f"""<fmiModelDescription fmiVersion="3.0" modelName="block" instantiationToken="block">
+          <CoSimulation modelIdentifier="block" canGetAndSetFMUState="{str(rolls_back).lower()}"
+            canHandleVariableCommunicationStepSize="true"/>
+          <ModelVariables>
+            <Float64 name="u" valueReference="0" causality="input" start="0" unit="{units[0]}" {u_range}/>
+            <Float64 name="y" valueReference="1" causality="output" unit="{units[1]}"/>
+            <Float64 name="x" valueReference="2" initial="exact" start="0"/>
+            <Float64 name="x_dot" valueReference="3" derivative="2"/>{parameters}
+          </ModelVariables>
+          <ModelStructure>
+            <Output valueReference="1" {output}/><ContinuousStateDerivative valueReference="3" {rate}/>
+          </ModelStructure>
+        </fmiModelDescription>"""
+        with zipfile.ZipFile(tmp_path / f"{name}.fmu", "w") as archive:
+            archive.write(block_library, "binaries/x86_64-linux/block.so")
+            archive.writestr("modelDescription.xml", xml)
+        return tmp_path / f"{name}.fmu"
 
     return make

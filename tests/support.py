@@ -63,3 +63,13 @@ def repack(fmu, path, change):
         for name, content in files.items():
             copy.writestr(name, content)
     return path
+
+
+def flags(flag, text):
+    """`--flag=a --flag=b` for "a b"."""
+    return [f"--{flag}={word}" for word in text.split()]
+
+
+def connect(path, fmus, connections, values=""):
+    harness("connect", *fmus, *flags("connect", connections), *flags("start-value", values), "--output-file", path)
+    return path

@@ -8,7 +8,7 @@ import fmpy.validation
 import pytest
 from support import ROOT, RUDDER, harness, numbers, refusal, repack, run
 
-EXAMPLES = ["ball", "thermostat", "motor", "battery", "servo", "rigid-body", "rod", "boat"]
+EXAMPLES = ["ball", "thermostat", "motor", "battery", "servo", "rigid-body", "rod", "boat", "helm"]
 
 
 @pytest.fixture(scope="module")

@@ -38,7 +38,7 @@ def test_imports_form_no_cycle_at_any_level():
 
 
 def test_the_harness_uses_only_lower_floors():
-    floors = ["files", "importer", "studies"]
+    floors = ["files", "importer", "system", "studies"]
     for height, floor in enumerate(floors):
         code = "".join(
             re.sub(r"//.*", "", file.read_text()) for file in (ROOT / "test-harness/src" / floor).rglob("*.rs")

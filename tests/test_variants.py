@@ -9,7 +9,7 @@ from support import DIST, EVERY_INTERFACE, PLANTS, ROOT, SUFFIXES, harness, run
 
 
 def test_each_variant_is_valid_and_has_one_interface(variants):
-    expected = {plant + suffix for plant in (*PLANTS, "ball", "servo") for suffix in SUFFIXES}
+    expected = {plant + suffix for plant in (*PLANTS, "ball", "servo", "helm", "boat") for suffix in SUFFIXES}
     assert {fmu.stem for fmu in variants.iterdir()} == expected | {"rdd2-arrays", "rdd2-arrays-me"}
     for fmu in variants.iterdir():
         assert validate_fmu(str(fmu)) == [], fmu.name

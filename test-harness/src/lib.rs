@@ -13,8 +13,9 @@
 //! # Ok::<(), test_harness::Error>(())
 //! ```
 //!
-//! Or describe a whole run with a [`Simulation`], which [`linearize`], [`Sweep`] and [`bench()`]
-//! also take. [`compare`], [`plot`] and [`StepResponse`] work on its [`Series`], and [`check`]
+//! Or describe a whole run with a [`Simulation`], which [`linearize`], [`Trim`], [`Fit`], [`Sweep`]
+//! and [`bench()`] also take. A system of FMUs, which a [`Blueprint`] writes, opens as one [`Fmu`].
+//! [`compare`], [`plot`] and [`StepResponse`] work on its [`Series`], and [`check`]
 //! tests an FMU against the standard.
 // The rest of the crate uses more of the importer.
 #![cfg_attr(not(feature = "full"), allow(dead_code, unused_imports))]
@@ -22,12 +23,16 @@
 mod files;
 mod importer;
 mod studies;
+#[cfg(feature = "full")]
+mod system;
 
 pub use anyhow::{Error, Result};
 pub use files::plot::plot;
 pub use files::result_file::ResultWriter;
 pub use files::series::{Column, Series};
 pub use files::table::Table;
+#[doc(hidden)]
+pub use files::text::read_text;
 pub use files::value::Value;
 pub use importer::catalog::matches_pattern;
 pub use importer::fmu::{Fmu, InterfaceType, Unsupported};
@@ -46,7 +51,11 @@ pub use studies::simulate::Simulation;
 pub use studies::{
     bench::{Benchmark, Pace, bench},
     check,
-    linearize::{LinearModel, linearize},
+    fit::{Fit, Fitted, Job, Runner},
+    linearize::{LinearModel, Linearization, linearize},
     sweep::{Outcome, Study, Sweep},
+    trim::{Trim, Trimmed},
     variation::{Distribution, Variation},
 };
+#[cfg(feature = "full")]
+pub use system::connect::Blueprint;

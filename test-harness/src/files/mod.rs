@@ -10,3 +10,5 @@ pub mod table;
 pub mod text;
 pub mod units;
 pub mod value;
+#[cfg(feature = "full")]
+pub mod xml;

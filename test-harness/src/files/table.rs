@@ -138,6 +138,14 @@ impl Table {
         (index < end).then(|| unguard(self.cells.at(index)))
     }
 
+    /// Whether a logger had no value for a cell.
+    pub(crate) fn is_gap(&self, row: usize, column: usize) -> bool {
+        let text = self.text(row, column).trim();
+        ["", "nan", "-nan", "na", "n/a", "#n/a", "null", "none", "-"]
+            .iter()
+            .any(|gap| gap.eq_ignore_ascii_case(text))
+    }
+
     /// A cell that must not be empty, with decimal points in its numbers.
     pub(crate) fn numeric_text(&self, row: usize, column: usize) -> Result<Cow<'_, str>> {
         let text = self.text(row, column).trim();

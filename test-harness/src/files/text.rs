@@ -10,6 +10,7 @@ use quick_xml::events::Event;
 
 pub const MOST_BYTES: u64 = 1 << 30;
 
+/// As UTF-8, unless it has a byte-order mark.
 pub fn read_text(path: &Path) -> Result<String> {
     decode(&read_bytes(path)?, UTF_8)
 }

@@ -1,6 +1,6 @@
-//! Units in the header of a table.
+//! Units: in the header of a table, and from one to another.
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Result, bail};
 use model_description::{BaseUnit, Unit};
 
 /// The name and the unit of `speed [m/s]` or `speed (m/s)`. An index is no unit.
@@ -31,8 +31,8 @@ pub fn time_unit(header: &str) -> Option<Conversion> {
 /// From the values in one unit to those in another.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Conversion {
-    scale: f64,
-    shift: f64,
+    pub scale: f64,
+    pub shift: f64,
 }
 
 impl Conversion {
@@ -49,17 +49,31 @@ impl Conversion {
             let scale = 1.0 / display.factor.unwrap_or(1.0);
             return Ok(Self { scale, shift: -display.offset.unwrap_or(0.0) * scale });
         }
-        let base = |name: &str| {
-            let base = named(name)
-                .and_then(|unit| unit.base_unit)
-                .or_else(|| Unit::parse(name).ok()?.base_unit);
-            base.with_context(|| {
-                format!("can't convert {from} to {to}, as {name} is no known unit")
-            })
+        let unit = |name: &str| {
+            named(name).cloned().unwrap_or(Unit { name: name.into(), ..Unit::default() })
         };
-        let [source, target] = [base(from)?, base(to)?];
+        Self::between_units(&unit(from), &unit(to))
+    }
+
+    /// For units from two files. One that has no definition means what it spells.
+    pub fn between_units(from: &Unit, to: &Unit) -> Result<Self> {
+        let spelt = |unit: &Unit| Unit::parse(unit.name.trim_matches(['[', ']'])).ok()?.base_unit;
+        let base = |unit: &Unit| unit.base_unit.or_else(|| spelt(unit));
         let dimension = |unit| BaseUnit { factor: None, offset: None, ..unit };
-        ensure!(dimension(source) == dimension(target), "{from} can't be converted to {to}");
+        // Tools differ in whether the radian is a dimension, so what the names spell is tried too.
+        let mut meanings =
+            [base(from).zip(base(to)), spelt(from).zip(spelt(to))].into_iter().flatten();
+        let Some((source, target)) = meanings.find(|it| dimension(it.0) == dimension(it.1)) else {
+            let unknown = [from, to].into_iter().find(|unit| base(unit).is_none());
+            let (from, to) = (&from.name, &to.name);
+            match unknown {
+                _ if from == to => return Ok(Self::NONE),
+                Some(Unit { name, .. }) => {
+                    bail!("can't convert {from} to {to}, as {name} is no known unit")
+                }
+                None => bail!("{from} can't be converted to {to}"),
+            }
+        };
         let [factors, offsets] = [
             [source, target].map(|unit| unit.factor.unwrap_or(1.0)),
             [source, target].map(|unit| unit.offset.unwrap_or(0.0)),

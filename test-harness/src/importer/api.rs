@@ -60,7 +60,7 @@ macro_rules! functions {
             pub is_fmi2: bool,
             /// After Fatal the standard allows no call at all, for any instance.
             pub is_condemned: AtomicBool,
-            library: Library,
+            library: Option<Library>,
         }
 
         impl Api {
@@ -72,8 +72,12 @@ macro_rules! functions {
             ];
 
             pub fn load(path: &Path, is_fmi2: bool) -> Result<Self> {
-                let library = open_with_its_dependencies(path)?;
-                Ok(Self {
+                Ok(Self::of(Some(open_with_its_dependencies(path)?), is_fmi2))
+            }
+
+            /// Without a library, as for a system, it lacks every function.
+            pub fn of(library: Option<Library>, is_fmi2: bool) -> Self {
+                Self {
                     $($name: find(&library, &[stringify!($name) $(, stringify!($older))?], is_fmi2),)*
                     $(
                         $get: find(&library, &[stringify!($get)], is_fmi2),
@@ -82,16 +86,17 @@ macro_rules! functions {
                     is_fmi2,
                     is_condemned: AtomicBool::new(false),
                     library,
-                })
+                }
             }
         }
     };
 }
 
-fn find<T: Copy>(library: &Library, names: &[&'static str], is_fmi2: bool) -> Function<T> {
+fn find<T: Copy>(library: &Option<Library>, names: &[&'static str], is_fmi2: bool) -> Function<T> {
     let name = names[if is_fmi2 { names.len() - 1 } else { 0 }];
     // SAFETY: Running an FMU means trusting that it has the standard's signatures.
-    Function { name, pointer: unsafe { library.get::<T>(name) }.ok().map(|found| *found) }
+    let pointer = library.as_ref().and_then(|it| Some(*unsafe { it.get::<T>(name) }.ok()?));
+    Function { name, pointer }
 }
 
 // Booleans that an FMU writes are numbers here, since it may write any.
@@ -185,7 +190,7 @@ fn open_with_its_dependencies(path: &Path) -> Result<Library> {
 impl Api {
     pub fn exports(&self, name: &str) -> bool {
         // SAFETY: The address is not used.
-        unsafe { self.library.get::<Handle>(name) }.is_ok()
+        self.library.iter().any(|library| unsafe { library.get::<Handle>(name) }.is_ok())
     }
 }
 

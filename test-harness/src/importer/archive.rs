@@ -5,6 +5,7 @@ use std::io::{self, Read};
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, bail, ensure};
+use tempfile::TempDir;
 use zip::ZipArchive;
 
 const MOST_ENTRIES: usize = 100_000;
@@ -16,11 +17,28 @@ pub fn open(path: &Path) -> Result<ZipArchive<io::BufReader<File>>> {
     ZipArchive::new(io::BufReader::new(File::open(path)?)).context("it is not a zip archive")
 }
 
+/// How much has been unpacked. Archives within an archive share its limits.
+#[derive(Default)]
+pub struct Unpacked {
+    entries: usize,
+    bytes: u64,
+}
+
+/// A folder as it is, or an archive unpacked into one that goes when the `TempDir` does.
+pub fn as_folder(path: &Path, so_far: &mut Unpacked) -> Result<(PathBuf, Option<TempDir>)> {
+    if path.is_dir() {
+        return Ok((std::path::absolute(path)?, None));
+    }
+    let temporary = TempDir::with_prefix("fmu-")?;
+    unpack(path, temporary.path(), so_far)?;
+    Ok((std::path::absolute(temporary.path())?, Some(temporary)))
+}
+
 /// Checks every entry before it writes any.
-pub fn unpack(path: &Path, folder: &Path) -> Result<()> {
-    let mut archive = open(path)?;
-    ensure!(archive.len() <= MOST_ENTRIES, "it has more than the limit of {MOST_ENTRIES} entries");
-    let (mut total, mut destinations) = (0_u64, Vec::new());
+fn unpack(path: &Path, folder: &Path, so_far: &mut Unpacked) -> Result<()> {
+    let (mut archive, mut destinations) = (open(path)?, Vec::new());
+    so_far.entries += archive.len();
+    ensure!(so_far.entries <= MOST_ENTRIES, "it has more than the limit of {MOST_ENTRIES} entries");
     for index in 0..archive.len() {
         let entry = archive.by_index_raw(index)?;
         let name = String::from_utf8_lossy(entry.name_raw()).replace('\\', "/");
@@ -30,9 +48,9 @@ pub fn unpack(path: &Path, folder: &Path) -> Result<()> {
         let inside =
             inside.with_context(|| format!("its entry {name:?} leads outside its folder"))?;
         ensure!(parts.len() <= MOST_NESTING, "its folders nest past the limit of {MOST_NESTING}");
-        total = total.saturating_add(entry.size());
+        so_far.bytes = so_far.bytes.saturating_add(entry.size());
         ensure!(
-            total <= MOST_BYTES,
+            so_far.bytes <= MOST_BYTES,
             "it unpacks to more than the limit of {} GiB",
             MOST_BYTES >> 30
         );

@@ -99,7 +99,7 @@ impl<'f> Instance<'f> {
         self.assign(&[(name, Given::Text(text))])
     }
 
-    fn assign(&mut self, assignments: &[(&str, Given)]) -> Result<()> {
+    pub(crate) fn assign(&mut self, assignments: &[(&str, Given)]) -> Result<()> {
         self.configure(assignments)?;
         let selections = self.catalog.assigned_all(assignments)?;
         self.set_all(selections)
@@ -113,15 +113,18 @@ impl<'f> Instance<'f> {
         if selections.is_empty() {
             return Ok(());
         }
+        self.arrays.retain(|&reference, values| {
+            resized.fmu.variable_at(reference).is_some_and(|it| resized.len_of(it) == values.len())
+        });
+        if let Some(master) = &mut self.master {
+            return master.configure(&selections).map(|()| self.catalog = resized);
+        }
         // Model Exchange is reconfigured from Event Mode.
         if self.integrator.is_some() {
             self.begin_event()?;
         }
         call!(self.link, fmi3EnterConfigurationMode())?;
         selections.iter().try_for_each(|selection| self.write_batches(selection))?;
-        self.arrays.retain(|&reference, values| {
-            resized.fmu.variable_at(reference).is_some_and(|it| resized.len_of(it) == values.len())
-        });
         self.catalog = resized;
         call!(self.link, fmi3ExitConfigurationMode())
     }
@@ -131,34 +134,36 @@ impl<'f> Instance<'f> {
         selections.iter().try_for_each(|(_, selection)| self.recall_arrays(selection))?;
         for (name, mut selection) in selections {
             self.complete_arrays(&mut selection);
-            let has_input = selection.wholes.iter().any(|it| it.0.causality == Causality::Input);
-            if has_input && self.link.api.is_fmi2 && self.phase == Phase::Instantiated {
-                self.early_inputs.push(selection);
-            } else {
-                self.write(&selection).with_context(|| format!("can't set {name}"))?;
-            }
+            self.write_when_allowed(&selection).with_context(|| format!("can't set {name}"))?;
         }
         Ok(())
+    }
+
+    /// Keeps an input that comes too early for FMI 2 until Initialization Mode.
+    pub(crate) fn write_when_allowed(&mut self, selection: &Selection<'f>) -> Result<()> {
+        let has_input = || selection.wholes.iter().any(|it| it.0.causality == Causality::Input);
+        if self.phase == Phase::Instantiated && self.link.api.is_fmi2 && has_input() {
+            self.early_inputs.push(selection.clone());
+            return Ok(());
+        }
+        self.write(selection)
     }
 
     /// Learns the values of the arrays that a selection names in part. Before initialization those
     /// are the start values, since many FMUs refuse a get then.
     pub(crate) fn recall_arrays(&mut self, selection: &Selection<'f>) -> Result<()> {
-        for (variable, span) in selection.partial_arrays() {
+        for (variable, _) in selection.partial_arrays() {
             if self.arrays.contains_key(&variable.value_reference) {
                 continue;
             }
-            let starts = variable.start_values();
-            let values =
-                if self.phase == Phase::Instantiated && [1, span.len()].contains(&starts.len()) {
-                    let starts = starts.iter().cycle().take(span.len());
-                    starts.map(|start| Value::declared(start, variable)).collect::<Result<_>>()?
-                } else {
-                    let mut whole = self.select_variables([variable]);
-                    self.read(&mut whole)
-                        .with_context(|| format!("can't learn the rest of {}", variable.name))?;
-                    whole.values
-                };
+            let starts =
+                self.catalog.starts_of(variable).filter(|_| self.phase == Phase::Instantiated);
+            let values = starts.unwrap_or_else(|| {
+                let mut whole = self.select_variables([variable]);
+                self.read(&mut whole)
+                    .with_context(|| format!("can't learn the rest of {}", variable.name))?;
+                Ok(whole.values)
+            })?;
             self.arrays.insert(variable.value_reference, values);
         }
         Ok(())

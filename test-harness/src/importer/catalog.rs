@@ -4,11 +4,12 @@
 use std::collections::{HashMap, HashSet};
 
 use anyhow::{Result, anyhow, ensure};
-use model_description::{Variable, array_name, element_names};
+use model_description::{Initial, Variability, Variable, array_name, element_names};
 use wildmatch::WildMatch;
 
 use super::fmu::Fmu;
 use super::selection::{Selection, Signal};
+use crate::files::value::Value;
 
 /// An array past this many elements is refused.
 const MOST_ELEMENTS: usize = 1 << 24;
@@ -18,6 +19,12 @@ pub fn matches_pattern(name: &str, pattern: &str) -> bool {
     name == pattern
         || array_name(name).is_some_and(|array| array == pattern)
         || pattern.contains(['*', '?']) && WildMatch::new(pattern).matches(name)
+}
+
+/// Whether a variable may be given a start value.
+pub fn is_settable(variable: &Variable) -> bool {
+    matches!(variable.initial(), Some(Initial::Exact | Initial::Approx))
+        && variable.variability() != Variability::Constant
 }
 
 /// An FMU's variables, with the sizes that its arrays have now.
@@ -50,6 +57,23 @@ impl<'f> Catalog<'f> {
 
     pub fn len_of(&self, variable: &Variable) -> usize {
         self.shape_of(variable).into_iter().fold(1, usize::saturating_mul)
+    }
+
+    /// A variable's declared start values, one for each element.
+    pub fn starts_of(&self, variable: &Variable) -> Option<Result<Vec<Value>>> {
+        let (starts, length) = (variable.start_values(), self.len_of(variable));
+        let values = starts.iter().cycle().take(length).map(|it| Value::declared(it, variable));
+        [1, length].contains(&starts.len()).then(|| values.collect())
+    }
+
+    /// The least and the greatest value that a variable or its type allows.
+    pub fn range_of(&self, variable: &Variable) -> [f64; 2] {
+        let declared = self.fmu.description().declared_type(variable);
+        let min = variable.min.as_ref().or_else(|| declared?.min.as_ref());
+        let max = variable.max.as_ref().or_else(|| declared?.max.as_ref());
+        let number =
+            |text: Option<&String>| text?.trim().parse().ok().filter(|it: &f64| !it.is_nan());
+        [number(min).unwrap_or(f64::NEG_INFINITY), number(max).unwrap_or(f64::INFINITY)]
     }
 
     pub fn check_shapes(&self) -> Result<()> {
@@ -170,7 +194,7 @@ impl<'f> Catalog<'f> {
     }
 }
 
-fn one_element(variable: &Variable, name: String, position: usize) -> Signal<'_> {
+pub fn one_element(variable: &Variable, name: String, position: usize) -> Signal<'_> {
     Signal { elements: vec![name.clone()], name, variable, span: position..position + 1 }
 }
 

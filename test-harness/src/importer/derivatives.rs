@@ -1,11 +1,12 @@
 //! Partial derivatives.
 
 use anyhow::{Result, ensure};
-use model_description::Variable;
+use model_description::{Variability, Variable};
 use nalgebra::DMatrix;
 
 use super::instance::Instance;
 use super::link::call;
+use super::selection::Selection;
 
 impl Instance<'_> {
     /// The derivative of every element of the unknowns (rows) by every element of the knowns
@@ -40,6 +41,16 @@ impl Instance<'_> {
                 .copy_from_slice(&self.product(adjoint, unknowns, knowns, &seed)?);
         }
         Ok(if adjoint { matrix.transpose() } else { matrix })
+    }
+
+    /// Moves a Model Exchange instance to other states and inputs, with no event unless an input needs one.
+    pub(crate) fn place(&mut self, states: &[f64], inputs: &Selection) -> Result<()> {
+        let is_smooth =
+            inputs.wholes.iter().all(|it| it.0.variability() == Variability::Continuous);
+        self.move_solver_to_time();
+        if is_smooth { self.write_batches(inputs) } else { self.write(inputs) }?;
+        self.finish_event()?;
+        self.integrator.iter_mut().try_for_each(|integrator| integrator.place(states))
     }
 
     pub(crate) fn total_len(&self, variables: &[&Variable]) -> usize {

@@ -11,7 +11,8 @@ use model_description::{Interface, ModelDescription, Variable, VariableType};
 use tempfile::TempDir;
 
 use super::api::Api;
-use super::archive;
+use super::archive::{self, Unpacked};
+use super::assembly::{Assembly, in_component};
 use super::names::{self, Names};
 use crate::files::text::read_xml;
 
@@ -28,10 +29,10 @@ pub enum InterfaceType {
 /// Why the harness can't run an FMU that may well be sound. Find it in an error with `downcast_ref`.
 #[derive(Debug, thiserror::Error)]
 #[error("{0}")]
-pub struct Unsupported(String);
+pub struct Unsupported(pub(crate) String);
 
-/// An unpacked FMU. Its library is loaded for the first instance, and its temporary folder goes
-/// when it is dropped.
+/// An unpacked FMU, or a system of FMUs that acts as one. Its library is loaded for the first
+/// instance, and its temporary folder goes when it is dropped.
 pub struct Fmu {
     description: ModelDescription,
     pub(super) names: Names,
@@ -40,24 +41,24 @@ pub struct Fmu {
     folder: PathBuf,
     // Declared before the folder, because Windows can't delete a library that is loaded.
     api: Mutex<Option<Arc<Api>>>,
+    pub(crate) assembly: Option<Box<dyn Assembly>>,
     _unpacked: Option<TempDir>,
 }
 
 impl Fmu {
-    /// Opens an archive, or a folder that holds an unpacked one. It runs as Co-Simulation if it has
-    /// that interface, and otherwise as Model Exchange.
+    /// Opens an archive, or a folder that holds an unpacked one.
+    #[cfg(not(feature = "full"))]
     pub fn open(path: impl AsRef<Path>) -> Result<Self> {
-        let path = path.as_ref();
-        Self::read(path).with_context(|| format!("can't open {}", path.display()))
+        Self::open_single(path.as_ref())
     }
 
-    fn read(path: &Path) -> Result<Self> {
-        let (mut folder, mut unpacked) = (std::path::absolute(path)?, None);
-        if !path.is_dir() {
-            let temporary = unpacked.insert(TempDir::with_prefix("fmu-")?);
-            archive::unpack(path, temporary.path())?;
-            folder = std::path::absolute(temporary.path())?;
-        }
+    pub(crate) fn open_single(path: &Path) -> Result<Self> {
+        Self::read(path, &mut Unpacked::default())
+            .with_context(|| format!("can't open {}", path.display()))
+    }
+
+    pub(crate) fn read(path: &Path, so_far: &mut Unpacked) -> Result<Self> {
+        let (folder, unpacked) = archive::as_folder(path, so_far)?;
         let xml = folder.join("modelDescription.xml");
         ensure!(xml.is_file(), "it has no modelDescription.xml at its root");
         let description = read_xml(&xml).and_then(|xml| match ModelDescription::from_xml(&xml) {
@@ -66,9 +67,16 @@ impl Fmu {
             }
             other => Ok(other?),
         });
-        let description = description.context("modelDescription.xml")?;
+        Ok(Self::new(description.context("modelDescription.xml")?, folder, unpacked))
+    }
+
+    pub(crate) fn new(
+        description: ModelDescription,
+        folder: PathBuf,
+        unpacked: Option<TempDir>,
+    ) -> Self {
         let is_stepped = description.co_simulation.is_some();
-        Ok(Self {
+        Self {
             names: Names::of(&description),
             names_in_messages: names::in_messages(&description).into(),
             interface_type: if is_stepped {
@@ -79,8 +87,9 @@ impl Fmu {
             description,
             folder,
             api: Mutex::default(),
+            assembly: None,
             _unpacked: unpacked,
-        })
+        }
     }
 
     /// Chooses the interface to run it by, which it must have.
@@ -133,11 +142,33 @@ impl Fmu {
 
     /// The platforms that the FMU has a folder for, such as `x86_64-linux`.
     pub fn platforms(&self) -> Vec<String> {
+        if let Some(assembly) = &self.assembly {
+            let mut shared =
+                assembly.components().first().map_or(Vec::new(), |it| it.1.platforms());
+            for (_, fmu) in assembly.components() {
+                shared.retain(|platform| fmu.platforms().contains(platform));
+            }
+            return shared;
+        }
         let folders = fs::read_dir(self.folder.join("binaries")).into_iter().flatten().flatten();
         let mut names: Vec<String> =
             folders.map(|it| it.file_name().to_string_lossy().into()).collect();
         names.sort();
         names
+    }
+
+    /// The FMUs of a system, each with its name. A single FMU has none.
+    pub fn components(&self) -> Vec<(&str, &Self)> {
+        self.assembly.as_ref().map_or(Vec::new(), |assembly| assembly.components())
+    }
+
+    /// Its library, or that of each component.
+    pub(crate) fn library_paths(&self) -> Result<Vec<PathBuf>> {
+        if self.assembly.is_none() {
+            return Ok(vec![self.library_path()?]);
+        }
+        let path = |(name, fmu): (_, &Self)| fmu.library_path().with_context(|| in_component(name));
+        self.components().into_iter().map(path).collect()
     }
 
     /// Fails with the reason if the harness can't run this FMU here.

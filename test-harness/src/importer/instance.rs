@@ -1,14 +1,14 @@
 //! One instance of an FMU, from instantiation to termination.
 
 use std::collections::HashMap;
+use std::path::PathBuf;
 use std::rc::Rc;
-use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering};
 
 use anyhow::Result;
 use model_description::Variable;
 
-use super::api::Api;
+use super::assembly::Master;
 use super::catalog::Catalog;
 use super::fmu::Fmu;
 use super::integrator::Integrator;
@@ -44,6 +44,8 @@ pub struct Instance<'f> {
     pub(crate) time: f64,
     /// Only in Model Exchange.
     pub(super) integrator: Option<Integrator>,
+    /// Only in a system.
+    pub(super) master: Option<Box<dyn Master + 'f>>,
     pub(crate) link: Rc<Link>,
     /// Unlike a handle, it is never used again.
     pub(super) serial: u64,
@@ -78,14 +80,20 @@ impl Fmu {
 impl<'f> Instance<'f> {
     /// Instantiates the FMU, without Event Mode or early return.
     pub fn new(fmu: &'f Fmu, logging: Logging) -> Result<Self> {
-        Self::requested(fmu, fmu.api()?, Request { logging, ..Request::default() })
+        Self::requested(fmu, Request { logging, ..Request::default() }, &[])
     }
 
-    pub(crate) fn requested(fmu: &'f Fmu, api: Arc<Api>, request: Request) -> Result<Self> {
+    /// With `copies` of its libraries, it loads those anew.
+    pub(crate) fn requested(fmu: &'f Fmu, request: Request, copies: &[PathBuf]) -> Result<Self> {
         static MADE: AtomicU64 = AtomicU64::new(0);
         let catalog = Catalog::new(fmu)?;
-        let link = Rc::new(Link::new(fmu, api, request)?);
+        let link = Rc::new(Link::new(fmu, request, copies.first())?);
         Ok(Self {
+            master: fmu
+                .assembly
+                .as_ref()
+                .map(|it| it.instantiate(link.clone(), copies))
+                .transpose()?,
             catalog,
             time: 0.0,
             integrator: fmu
@@ -140,7 +148,9 @@ impl<'f> Instance<'f> {
                 ); "tolerance={tolerance:?}, startTime={start_time}, stopTime={stop_time:?}")
             };
         }
-        if self.link.api.is_fmi2 {
+        if let Some(master) = &mut self.master {
+            master.enter_initialization(experiment)?;
+        } else if self.link.api.is_fmi2 {
             set_up!(fmi2SetupExperiment)?;
             call!(self.link, fmi2EnterInitializationMode())?;
         } else {
@@ -162,14 +172,20 @@ impl<'f> Instance<'f> {
 
     /// `fmi3ExitInitializationMode`, and the first events if the instance has an Event Mode.
     pub fn exit_initialization(&mut self) -> Result<()> {
-        call!(self.link, fmi3ExitInitializationMode())?;
+        match &mut self.master {
+            Some(master) => master.exit_initialization(),
+            None => call!(self.link, fmi3ExitInitializationMode()),
+        }?;
         self.phase = if self.has_event_mode() { Phase::Event } else { Phase::Advancing };
         self.finish_event()
     }
 
     /// `fmi3Terminate`.
     pub fn terminate(&mut self) -> Result<()> {
-        call!(self.link, fmi3Terminate())?;
+        match &mut self.master {
+            Some(master) => master.terminate(),
+            None => call!(self.link, fmi3Terminate()),
+        }?;
         self.phase = Phase::Terminated;
         Ok(())
     }
@@ -181,7 +197,10 @@ impl<'f> Instance<'f> {
         self.arrays.clear();
         self.early_inputs.clear();
         self.move_solver_to_time();
-        call!(self.link, fmi3Reset())
+        match &mut self.master {
+            Some(master) => master.reset(),
+            None => call!(self.link, fmi3Reset()),
+        }
     }
 
     /// The size of each axis, which a structural parameter may have changed.

@@ -71,6 +71,12 @@ impl Integrator {
         self.path = None;
     }
 
+    /// Gives the FMU another state at the same time.
+    pub fn place(&mut self, state: &[f64]) -> Result<()> {
+        self.path = None;
+        self.equations.place(self.time, state)
+    }
+
     pub fn follow(&mut self, ramp: Ramp) -> Result<()> {
         self.equations.ramp.replace(ramp);
         self.equations.set_inputs(self.time)

@@ -1,11 +1,12 @@
 //! An instance's handle, and what happens around each call with it.
 
-use std::cell::{Cell, RefCell};
+use std::cell::{Cell, OnceCell, RefCell};
 use std::ffi::{CString, c_int, c_void};
 use std::fmt;
 use std::io::Write;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::ptr::{null, null_mut};
+use std::rc::Rc;
 use std::sync::Arc;
 use std::sync::atomic::Ordering;
 
@@ -113,6 +114,8 @@ pub struct Link {
     pub only_goes_forward: Cell<bool>,
     /// The first few, and how many there were.
     pub warnings: RefCell<(Vec<String>, usize)>,
+    /// For a component, its name and the link of its system, which takes its warnings.
+    pub system: OnceCell<(String, Rc<Link>)>,
     mailbox: Mailbox,
     /// Some FMUs keep pointers to these rather than copy them.
     arguments: Box<(Callbacks, CString, Option<CString>)>,
@@ -120,7 +123,12 @@ pub struct Link {
 }
 
 impl Link {
-    pub fn new(fmu: &Fmu, api: Arc<Api>, request: Request) -> Result<Self> {
+    pub fn new(fmu: &Fmu, request: Request, copy: Option<&PathBuf>) -> Result<Self> {
+        let api = match copy {
+            _ if fmu.assembly.is_some() => Api::of(None, false).into(),
+            Some(copy) => fmu.load(copy)?,
+            None => fmu.api()?,
+        };
         let mailbox = Mailbox::new(fmu.names_in_messages.clone(), request.logging.debug);
         let (logger, environment) = (printf::receive as *const c_void, mailbox.environment());
         let callbacks =
@@ -138,11 +146,14 @@ impl Link {
             only_goes_forward: Cell::new(true),
             request,
             warnings: RefCell::default(),
+            system: OnceCell::new(),
             mailbox,
             arguments,
             api,
         };
-        link.instantiate(fmu.is_exchanged())?;
+        if fmu.assembly.is_none() {
+            link.instantiate(fmu.is_exchanged())?;
+        }
         Ok(link)
     }
 
@@ -221,7 +232,8 @@ impl Link {
     ) -> Result<()> {
         let (logging, messages) = (self.request.logging, self.mailbox.take());
         if logging.calls {
-            say(format_args!("{function}({arguments}) -> {status:?}"));
+            let component = self.system.get().map_or(String::new(), |it| format!("{}: ", it.0));
+            say(format_args!("{component}{function}({arguments}) -> {status:?}"));
         }
         if status <= Status::Warning {
             if status == Status::Warning && messages.iter().all(|it| it.status == 0) {
@@ -247,6 +259,9 @@ impl Link {
     }
 
     fn warn_as(&self, status: Status, text: String) {
+        if let Some((name, system)) = self.system.get() {
+            return system.warn_as(status, format!("{name}: {text}"));
+        }
         let (kept, count) = &mut *self.warnings.borrow_mut();
         *count += 1;
         if *count <= MOST_WARNINGS {
@@ -259,6 +274,9 @@ impl Link {
 
     /// A warning of the harness's own, which is never left out.
     pub fn warn(&self, text: String) {
+        if let Some((name, system)) = self.system.get() {
+            return system.warn(format!("{name}: {text}"));
+        }
         if self.request.logging.messages {
             say(format_args!("warning: {text}"));
         }

@@ -2,8 +2,10 @@
 
 pub mod api;
 pub mod archive;
+pub mod assembly;
 mod assignment;
 pub mod catalog;
+pub mod copies;
 #[cfg(feature = "full")]
 mod derivatives;
 pub mod equations;

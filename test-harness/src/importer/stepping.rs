@@ -19,7 +19,7 @@ const TERMINATED: c_int = 3;
 
 /// How one call to the FMU or the solver ended.
 #[derive(Default)]
-pub(super) struct Arrival {
+pub struct Arrival {
     /// The time reached, if that is short of the one asked for.
     pub early_at: Option<f64>,
     pub event_waits: bool,
@@ -50,15 +50,18 @@ impl Instance<'_> {
             return Ok(false);
         }
         let end = self.time + step;
-        let arrival = match &mut self.integrator {
-            Some(integrator) => {
-                ensure!(self.phase == Phase::Advancing, "the instance is not running");
-                ensure!(step > 0.0 && step.is_finite(), "the step is {step}, but must be above 0");
-                integrator.advance(&self.catalog, end, self.progress.next_event)?
+        if self.integrator.is_some() || self.master.is_some() {
+            ensure!(self.phase == Phase::Advancing, "the instance is not running");
+            ensure!(step > 0.0 && step.is_finite(), "the step is {step}, but must be above 0");
+        }
+        let arrival = match (&mut self.integrator, &mut self.master) {
+            (Some(integrator), _) => {
+                integrator.advance(&self.catalog, end, self.progress.next_event)
             }
-            None if self.link.api.is_fmi2 => self.do_step_in_fmi2(step)?,
-            None => self.do_step(step)?,
-        };
+            (_, Some(master)) => master.step(self.time, step),
+            _ if self.link.api.is_fmi2 => self.do_step_in_fmi2(step),
+            _ => self.do_step(step),
+        }?;
         self.time = arrival.early_at.unwrap_or(end);
         self.progress.has_ended = arrival.terminates;
         self.progress.event_waits = arrival.event_waits && !arrival.terminates;

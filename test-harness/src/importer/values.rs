@@ -23,6 +23,9 @@ impl Instance<'_> {
 
     /// Fills a selection with the FMU's values, in one call for each type.
     pub fn read(&mut self, selection: &mut Selection) -> Result<()> {
+        if let Some(master) = &mut self.master {
+            return master.read(selection);
+        }
         if self.phase == Phase::Event {
             self.finish_event()?;
         }
@@ -38,7 +41,10 @@ impl Instance<'_> {
         if self.integrator.is_some() || self.link.request.event_mode && is_discrete() {
             self.begin_event()?;
         }
-        self.write_batches(selection)?;
+        match &mut self.master {
+            Some(master) => master.write(selection),
+            None => self.write_batches(selection),
+        }?;
         for (variable, span) in selection.wholes.iter().filter(|it| !it.0.dimensions.is_empty()) {
             let known = self.arrays.entry(variable.value_reference).or_default();
             selection.values[span.clone()].clone_into(known);
@@ -46,7 +52,7 @@ impl Instance<'_> {
         Ok(())
     }
 
-    pub(super) fn write_batches(
+    pub(crate) fn write_batches(
         &mut self,
         Selection { batches, values, .. }: &Selection,
     ) -> Result<()> {

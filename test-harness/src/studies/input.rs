@@ -5,7 +5,7 @@ use std::sync::Arc;
 use anyhow::Result;
 use model_description::{Variable, VariableType};
 
-use super::schedule::{Schedule, is_interpolated};
+use super::schedule::{Schedule, between, is_interpolated};
 use crate::files::value::Value;
 use crate::importer::equations::Ramp;
 use crate::importer::instance::Instance;
@@ -129,13 +129,10 @@ impl<'f> Input<'f> {
 impl Group<'_> {
     fn interpolate(&mut self, from: &[Value], to: &[Value], fraction: Option<f64>) -> Result<()> {
         for &(variable, index, place) in &self.places {
-            let mut value = from[index].clone();
-            if let Some(fraction) = fraction.filter(|_| is_interpolated(variable))
-                && let Some((start, end)) = value.number().zip(to[index].number())
-            {
-                value =
-                    Value::from_number(start + fraction * (end - start), variable.variable_type)?;
-            }
+            let value = match fraction {
+                Some(fraction) => between(&from[index], &to[index], fraction, variable)?,
+                None => from[index].clone(),
+            };
             self.is_written &= self.selection.values[place] == value;
             self.selection.values[place] = value;
         }

@@ -75,7 +75,11 @@ impl<'f> Run<'f> {
             return Ok(false);
         }
         let from = self.time();
-        let moved = if self.is_before_event { self.pass_event() } else { self.step_to_row() };
+        let moved = if self.is_before_event {
+            self.pass_event()
+        } else {
+            self.step_to(self.grid.time_of(self.intervals + 1))
+        };
         moved
             .and_then(|()| self.instance.read(&mut self.outputs))
             .with_context(|| format!("the run failed at t = {from}"))?;
@@ -83,9 +87,16 @@ impl<'f> Run<'f> {
         Ok(true)
     }
 
-    fn step_to_row(&mut self) -> Result<()> {
-        let Grid { variable_step, interval, .. } = self.grid;
-        let (end, slack) = (self.grid.time_of(self.intervals + 1), self.grid.slack());
+    /// Moves through any events to a row at a time of the caller's choice.
+    pub(crate) fn advance_to(&mut self, end: f64) -> Result<()> {
+        let from = self.time();
+        self.records_events = false;
+        let moved = self.step_to(end).and_then(|()| self.instance.read(&mut self.outputs));
+        moved.with_context(|| format!("the run failed at t = {from}"))
+    }
+
+    fn step_to(&mut self, end: f64) -> Result<()> {
+        let (Grid { variable_step, interval, .. }, slack) = (self.grid, self.grid.slack());
         loop {
             let (now, mut until, mut jumps) = (self.time(), end, false);
             if let Some(input) = &mut self.input {

@@ -33,23 +33,42 @@ pub struct Source<'f> {
     /// The variable of each value in a cell.
     variables: Vec<&'f Variable>,
     conversion: Conversion,
+    /// In a log, the rows in which it has a value, if it lacks one in some.
+    filled_rows: Option<Vec<u32>>,
 }
 
 impl<'f> Schedule<'f> {
     pub fn new(table: &Table, catalog: &Catalog<'f>) -> Result<Self> {
+        Self::read(table, catalog, false)
+    }
+
+    /// A log may have gaps, and need not have any input.
+    pub fn of_log(table: &Table, catalog: &Catalog<'f>) -> Result<Self> {
+        Self::read(table, catalog, true)
+    }
+
+    fn read(table: &Table, catalog: &Catalog<'f>, is_log: bool) -> Result<Self> {
         let (time_column, times) = table.times()?;
         let (description, sizes) = (catalog.fmu.description(), catalog.sizes.clone());
         let (sources, jumps, ignored) = Default::default();
         let mut schedule =
             Self { table: table.clone(), description, times, sources, jumps, ignored, sizes };
-        schedule.match_columns(catalog, time_column)?;
+        schedule.match_columns(catalog, time_column, is_log)?;
+        for source in schedule.sources.iter_mut().filter(|_| is_log) {
+            source.find_gaps(table)?;
+        }
         schedule.find_jumps()?;
         Ok(schedule)
     }
 
     /// A log has measurements beside the inputs, and those are ignored. What may be a misspelt input
     /// is not.
-    fn match_columns(&mut self, catalog: &Catalog<'f>, time_column: usize) -> Result<()> {
+    fn match_columns(
+        &mut self,
+        catalog: &Catalog<'f>,
+        time_column: usize,
+        is_log: bool,
+    ) -> Result<()> {
         let (table, mut driven, mut unknown) = (&self.table, HashSet::new(), Vec::new());
         for (column, header) in table.names().enumerate().filter(|it| it.0 != time_column) {
             let (name, signals, unit) = find_signals(header, catalog);
@@ -70,12 +89,12 @@ impl<'f> Schedule<'f> {
                 bail!(table.about_column(column, unknown_name(&name, idle.into_iter())));
             }
             ensure!(
-                !self.sources.is_empty(),
+                is_log || !self.sources.is_empty(),
                 table.about_column(column, unknown_name(&name, variables))
             );
         }
         ensure!(
-            !self.sources.is_empty() || self.ignored.is_empty(),
+            is_log || !self.sources.is_empty() || self.ignored.is_empty(),
             table.about_column(
                 usize::from(time_column == 0),
                 anyhow!("this is no input or tunable parameter, nor is any other column")
@@ -115,9 +134,36 @@ impl<'f> Schedule<'f> {
 
     pub fn read_row(&self, row: usize, values: &mut Vec<Value>) -> Result<()> {
         values.clear();
-        self.sources
-            .iter()
-            .try_for_each(|source| source.read(&self.table, row, self.description, values))
+        self.sources.iter().try_for_each(|source| match &source.filled_rows {
+            Some(filled) => self.bridge(source, filled, row, values),
+            None => source.read(&self.table, row, self.description, values),
+        })
+    }
+
+    /// Adds the values that a source would have in a row if its gaps were no rows at all.
+    fn bridge(
+        &self,
+        source: &Source,
+        filled: &[u32],
+        row: usize,
+        values: &mut Vec<Value>,
+    ) -> Result<()> {
+        let next = filled.partition_point(|&it| it as usize <= row);
+        let [before, after] =
+            [next.saturating_sub(1), next.min(filled.len() - 1)].map(|it| filled[it] as usize);
+        let (first, mut later) = (values.len(), Vec::new());
+        source.read(&self.table, before, self.description, values)?;
+        let fraction =
+            (self.times[row] - self.times[before]) / (self.times[after] - self.times[before]);
+        if before < after && fraction > 0.0 {
+            source.read(&self.table, after, self.description, &mut later)?;
+        }
+        for ((value, later), variable) in
+            values[first..].iter_mut().zip(later).zip(&source.variables)
+        {
+            *value = between(value, &later, fraction, variable)?;
+        }
+        Ok(())
     }
 }
 
@@ -138,7 +184,20 @@ impl<'f> Source<'f> {
             }
             None => Conversion::NONE,
         };
-        Ok(Self { column, name, signals, variables, conversion })
+        Ok(Self { column, name, signals, variables, conversion, filled_rows: None })
+    }
+
+    fn find_gaps(&mut self, table: &Table) -> Result<()> {
+        let is_text = self.variables.iter().any(|it| it.variable_type == VariableType::String);
+        let filled: Vec<_> = (0..table.row_count() as u32)
+            .filter(|&row| is_text || !table.is_gap(row as usize, self.column))
+            .collect();
+        ensure!(
+            !filled.is_empty(),
+            table.about_column(self.column, anyhow!("the column has no value"))
+        );
+        self.filled_rows = Some(filled).filter(|it| it.len() < table.row_count());
+        Ok(())
     }
 
     /// Adds the values of one cell.
@@ -199,7 +258,17 @@ pub fn is_interpolated(variable: &Variable) -> bool {
     variable.variability() == Variability::Continuous
 }
 
-fn is_measured(variable: &Variable) -> bool {
+/// A variable's value that far along from one row to the next.
+pub fn between(from: &Value, to: &Value, fraction: f64, variable: &Variable) -> Result<Value> {
+    match from.number().zip(to.number()).filter(|_| is_interpolated(variable)) {
+        Some((start, end)) => {
+            Value::from_number(start + fraction * (end - start), variable.variable_type)
+        }
+        None => Ok(from.clone()),
+    }
+}
+
+pub fn is_measured(variable: &Variable) -> bool {
     use Causality::{CalculatedParameter, Independent, Local, Output};
     matches!(variable.causality, Output | Local | CalculatedParameter | Independent)
 }

@@ -97,13 +97,14 @@ impl Simulation {
         fmu: &'f Fmu,
         overtime: Option<f64>,
     ) -> Result<Run<'f>> {
-        let instance = Instance::requested(fmu, fmu.api()?, self.request(fmu))?;
+        let instance = Instance::requested(fmu, self.request(fmu), &[])?;
         self.start_on(instance, Extras { overtime, ..Extras::default() })
     }
 
     /// What of the wishes the FMU can meet.
     pub(crate) fn request(&self, fmu: &Fmu) -> Request {
-        let is_offered = !fmu.is_exchanged() && !fmu.description().is_fmi2();
+        let is_offered =
+            !fmu.is_exchanged() && !fmu.description().is_fmi2() && fmu.assembly.is_none();
         let has_event_mode = fmu.interface().is_ok_and(|it| it.has_event_mode);
         Request {
             logging: self.logging,
@@ -242,7 +243,7 @@ impl Simulation {
             ),
             (
                 self.early_return_allowed && !request.early_return,
-                "allowing early return has no effect outside FMI 3 Co-Simulation".into(),
+                "allowing early return has no effect outside FMI 3 Co-Simulation of one FMU".into(),
             ),
             (
                 (last - grid.stop).abs() > grid.slack(),
@@ -251,7 +252,10 @@ impl Simulation {
             (!overridden.is_empty(), format!("the input file overrides the start value of {}", overridden.join(", "))),
             (!ignored.is_empty(), format!("these columns of the input file are no inputs, and are ignored: {ignored}")),
         ];
-        notes.into_iter().filter_map(|(holds, note)| holds.then_some(note)).collect()
+        let of_system = fmu.assembly.iter().flat_map(|it| it.notes()).cloned();
+        of_system
+            .chain(notes.into_iter().filter_map(|(holds, note)| holds.then_some(note)))
+            .collect()
     }
 }
 

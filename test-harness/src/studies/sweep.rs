@@ -1,25 +1,22 @@
 //! Many runs with different parameters.
 
 use std::collections::HashSet;
-use std::fs;
 use std::num::NonZeroUsize;
 use std::ops::Range;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 use std::sync::Arc;
 
 use anyhow::{Result, ensure};
-use model_description::{Initial, Variability};
 use rand::SeedableRng;
 use rand_chacha::ChaCha8Rng;
-use rayon::prelude::*;
-use tempfile::TempDir;
 
 use super::schedule::Schedule;
 use super::simulate::{Extras, Simulation};
+use super::threads::Threads;
 use super::variation::{Axis, Distribution, Variation};
 use crate::files::value::Value;
 use crate::importer::Given;
-use crate::importer::catalog::Catalog;
+use crate::importer::catalog::{Catalog, is_settable};
 use crate::importer::fmu::Fmu;
 use crate::importer::instance::Instance;
 use crate::importer::selection::Signal;
@@ -84,7 +81,7 @@ impl Sweep {
     /// Checks names and files, so that a mistake in them fails once rather than in every run. It
     /// runs no code of the FMU.
     pub fn plan<'a>(&'a self, fmu: &'a Fmu) -> Result<Study<'a>> {
-        fmu.library_path()?;
+        fmu.library_paths()?;
         let (simulation, mut catalog) = (&self.simulation, Catalog::new(fmu)?);
         catalog.resize(&simulation.assignments())?;
         catalog.assigned_all(&simulation.assignments())?;
@@ -99,11 +96,7 @@ impl Sweep {
         let mut taken: HashSet<_> = schedule.iter().flat_map(|it| it.element_names()).collect();
         for name in &parameters {
             for Signal { variable, elements, .. } in catalog.signals_matching(name)? {
-                let settable = matches!(variable.initial(), Some(Initial::Exact | Initial::Approx));
-                ensure!(
-                    settable && variable.variability() != Variability::Constant,
-                    "{name} is read-only"
-                );
+                ensure!(is_settable(variable), "{name} is read-only");
                 let is_new = elements.into_iter().all(|element| taken.insert(element));
                 ensure!(is_new, "{name} is varied twice, or is also in the input file");
             }
@@ -153,25 +146,14 @@ impl Study<'_> {
     /// Instances of some FMUs share variables. So each thread has its own copy of the library, and
     /// loads it anew for each run.
     pub fn run(&self, mut report: impl FnMut(Outcome) -> Result<()>) -> Result<()> {
-        let threads = self.sweep.threads.map_or(0, NonZeroUsize::get);
-        let pool = rayon::ThreadPoolBuilder::new().num_threads(threads).build()?;
-        let (library, folder) =
-            (self.catalog.fmu.library_path()?, TempDir::with_prefix("fmu-copies-")?);
-        let copy = |thread: usize| copy_library(&library, &folder.path().join(thread.to_string()));
-        let copies = (0..pool.current_num_threads()).map(copy).collect::<Result<Vec<_>>>()?;
-        let outcome = |&run: &u64| {
-            self.outcome_of(
-                run,
-                Some(&copies[pool.current_thread_index().unwrap_or(0)]),
-                &mut || (),
-            )
-        };
+        let threads = Threads::new(self.catalog.fmu, self.sweep.threads)?;
         // Batches start small, so that slow studies show results early.
-        let (mut first, mut size) = (self.runs.start, 4 * copies.len() as u64);
+        let (mut first, mut size) = (self.runs.start, 4 * threads.count() as u64);
         while first < self.runs.end {
             let batch: Vec<_> = (first..self.runs.end.min(first + size)).collect();
-            let outcomes = batch.par_iter().with_max_len(1).map(outcome);
-            pool.install(|| outcomes.collect::<Vec<_>>()).into_iter().try_for_each(&mut report)?;
+            let outcomes =
+                threads.map(&batch, |&run, copies| self.outcome_of(run, copies, &mut || ()));
+            outcomes.into_iter().try_for_each(&mut report)?;
             (first, size) = (first + size, (2 * size).min(BATCH));
         }
         Ok(())
@@ -201,27 +183,26 @@ impl Study<'_> {
     /// The same, and calls `on_row` after each row.
     #[doc(hidden)]
     pub fn watched_outcome(&self, run: u64, mut on_row: impl FnMut()) -> Outcome {
-        self.outcome_of(run, None, &mut on_row)
+        self.outcome_of(run, &[], &mut on_row)
     }
 
-    fn outcome_of(&self, run: u64, library: Option<&Path>, on_row: &mut dyn FnMut()) -> Outcome {
+    fn outcome_of(&self, run: u64, copies: &[PathBuf], on_row: &mut dyn FnMut()) -> Outcome {
         let (parameters, (figures, warnings)) = (self.parameters_of(run), Default::default());
         let mut outcome =
             Outcome { run, parameters, end_time: None, figures, error: None, warnings };
         outcome.error =
-            self.record(library, &mut outcome, on_row).err().map(|error| format!("{error:#}"));
+            self.record(copies, &mut outcome, on_row).err().map(|error| format!("{error:#}"));
         outcome
     }
 
     fn record(
         &self,
-        library: Option<&Path>,
+        copies: &[PathBuf],
         outcome: &mut Outcome,
         on_row: &mut dyn FnMut(),
     ) -> Result<()> {
         let (fmu, simulation) = (self.catalog.fmu, &self.sweep.simulation);
-        let api = library.map_or_else(|| fmu.api(), |path| fmu.load(path))?;
-        let instance = Instance::requested(fmu, api, simulation.request(fmu))?;
+        let instance = Instance::requested(fmu, simulation.request(fmu), copies)?;
         let varied = self.parameters.iter().zip(&outcome.parameters);
         let values = varied.map(|(name, values)| (name.as_str(), Given::Values(values))).collect();
         let extras = Extras { values, prepared: Some(&self.schedule), overtime: Some(0.0) };
@@ -249,16 +230,4 @@ impl Study<'_> {
         outcome.warnings.retain(|warning| Some(warning) != run.first_nan.as_ref());
         run.first_nan.take().map_or(Ok(()), |sentence| Err(anyhow::Error::msg(sentence)))
     }
-}
-
-/// Copies a library and the files beside it into a new folder.
-fn copy_library(library: &Path, folder: &Path) -> Result<PathBuf> {
-    fs::create_dir(folder)?;
-    for entry in fs::read_dir(library.parent().unwrap_or(library))? {
-        let path = entry?.path();
-        if let Some(name) = path.file_name().filter(|_| path.is_file()) {
-            fs::copy(&path, folder.join(name))?;
-        }
-    }
-    Ok(folder.join(library.file_name().unwrap_or_default()))
 }

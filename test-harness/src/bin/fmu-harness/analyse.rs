@@ -1,13 +1,13 @@
-//! `compare`, `linearize` and `bench`, which end in one verdict or one set of figures.
+//! `compare` and `bench`, which end in one verdict or one set of figures.
 
 use std::collections::HashMap;
 use std::path::PathBuf;
 
 use anyhow::Result;
-use test_harness::{Benchmark, Pace, Series, Tolerance, bench, compare, linearize, plot};
+use test_harness::{Benchmark, Pace, Series, Tolerance, bench, compare, plot};
 
 use crate::arguments::{RunArguments, svg_path};
-use crate::child::{Supervisor, say};
+use crate::child::Supervisor;
 use crate::paths::Files;
 
 #[derive(clap::Args)]
@@ -50,36 +50,6 @@ impl Compare {
             supervisor.save(Some(&path), plot(&result, Some(&reference))?);
         }
         Ok((!comparison.passed()).into())
-    }
-}
-
-#[derive(clap::Args)]
-#[command(mut_arg("stop_time", |it| it.help("Run until then first [default: the start]")))]
-pub struct Linearize {
-    #[command(flatten)]
-    pub run: RunArguments,
-    /// Also give Ad and Bd, for inputs held over this time
-    #[arg(long, value_name = "SECONDS")]
-    dt: Option<f64>,
-    /// Where the JSON goes [default: standard output]
-    #[arg(long, value_name = "FILE")]
-    pub output_file: Option<PathBuf>,
-}
-
-impl Linearize {
-    pub fn run(self, supervisor: &Supervisor) -> Result<()> {
-        let (fmu, simulation) = self.run.open()?;
-        if self.run.output_interval.is_some() && self.run.stop_time.is_none() {
-            say("warning: --output-interval has no effect without --stop-time");
-        }
-        let model = linearize(&fmu, &simulation, self.dt)?;
-        if !model.left_out.is_empty() {
-            say(format_args!(
-                "warning: the linear model leaves out what events or the FMU's own step do to {}",
-                model.left_out.join(", ")
-            ));
-        }
-        supervisor.save_json(self.output_file.as_deref(), &model)
     }
 }
 

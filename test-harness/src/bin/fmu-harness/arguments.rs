@@ -8,12 +8,13 @@ use anyhow::{Context, Result, ensure};
 use test_harness::{Fmu, InterfaceType, Logging, Simulation, Table};
 
 use crate::paths::Files;
+use crate::start_values::StartValues;
 
 const MOST_STATE_BYTES: u64 = 1 << 30;
 
 #[derive(clap::Args)]
 pub struct RunArguments {
-    /// The FMU, or a folder with an unpacked one
+    /// The FMU, a folder with an unpacked one, or a system in a .ssp or .ssd file
     pub fmu: PathBuf,
     /// cs for Co-Simulation, or me for Model Exchange [default: cs, if the FMU has it]
     #[arg(long, value_name = "TYPE", value_parser = interface_type)]
@@ -27,15 +28,14 @@ pub struct RunArguments {
     /// Communication step, and time between rows [default: the FMU's]
     #[arg(long, value_name = "SECONDS", allow_hyphen_values = true)]
     pub output_interval: Option<f64>,
-    /// Tolerance of the solver [default: the FMU's]
+    /// Tolerance of the solver, and in a system of the coupling too [default: the FMU's]
     #[arg(long, allow_hyphen_values = true)]
     tolerance: Option<f64>,
-    /// Set a variable before initialization, an array as "1 2 3"; repeatable
-    #[arg(long, value_name = "NAME=VALUE", value_parser = assignment)]
-    start_value: Vec<(String, String)>,
+    #[command(flatten)]
+    start_values: StartValues,
     /// CSV with a time column and one column for each input
     #[arg(long, value_name = "FILE")]
-    input_file: Option<PathBuf>,
+    pub input_file: Option<PathBuf>,
     /// Record a variable, an array, or a pattern with * and ?; repeatable [default: all outputs]
     #[arg(long, value_name = "NAME")]
     output_variable: Vec<String>,
@@ -64,7 +64,10 @@ impl RunArguments {
     pub fn files<'a>(&'a self, output: &'a Option<PathBuf>) -> Files<'a> {
         let read =
             [Some(&self.fmu), self.input_file.as_ref(), self.initial_fmu_state_file.as_ref()];
-        let (read, written) = (read.into_iter().flatten().collect(), output.iter().collect());
+        let (read, written) = (
+            read.into_iter().flatten().chain(&self.start_values.start_value_file).collect(),
+            output.iter().collect(),
+        );
         Files { read, written, succession: None, prints: output.is_none() }
     }
 
@@ -81,7 +84,7 @@ impl RunArguments {
             stop_time: self.stop_time,
             output_interval: self.output_interval,
             tolerance: self.tolerance,
-            start_values: self.start_value.clone(),
+            start_values: self.start_values.read()?,
             input: self.input_file.as_ref().map(Table::read).transpose()?,
             output_variables: self.output_variable.clone(),
             initial_state: self.initial_fmu_state_file.as_deref().map(state).transpose()?,

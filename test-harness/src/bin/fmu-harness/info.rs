@@ -15,7 +15,7 @@ use crate::child::Supervisor;
 
 #[derive(clap::Args)]
 pub struct Info {
-    /// The FMU, or a folder with an unpacked one
+    /// The FMU, a folder with an unpacked one, or a system in a .ssp or .ssd file
     pub fmu: PathBuf,
     /// Show only names that contain this text, or fit this pattern with * and ?; repeatable
     #[arg(long, value_name = "TEXT")]
@@ -45,6 +45,8 @@ struct Summary<'a> {
     interfaces: Vec<&'static str>,
     capabilities: Vec<&'static str>,
     platforms: Vec<String>,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    components: Vec<&'a str>,
     start_time: Option<f64>,
     stop_time: Option<f64>,
     step_size: Option<f64>,
@@ -88,6 +90,7 @@ impl Info {
             ]),
             capabilities: model.interface().map(capabilities).unwrap_or_default(),
             platforms: fmu.platforms(),
+            components: fmu.components().iter().map(|it| it.0).collect(),
             start_time: experiment.start_time,
             stop_time: experiment.stop_time,
             step_size: experiment.step_size,
@@ -191,6 +194,9 @@ impl Summary<'_> {
             ("experiment", &experiment.collect::<Vec<_>>().join(", ")),
         ] {
             writeln!(out, "{label:13} {}", printable(text))?;
+        }
+        if !self.components.is_empty() {
+            writeln!(out, "{:13} {}", "components", printable(&self.components.join(", ")))?;
         }
         let titles = ["name", "type", "causality", "variability", "start", "unit", "description"];
         let rows: Vec<_> = [titles.map(printable)]

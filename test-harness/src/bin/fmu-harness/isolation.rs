@@ -1,4 +1,4 @@
-//! Makes each run of a sweep in a process of its own. Then no run can affect another, whatever its
+//! Makes each run of a sweep or a fit in a process of its own. Then no run can affect another, whatever its
 //! instances share, and a crash or a hang costs only that run.
 //!
 //! The processes are forks of one that has read the files but has never loaded the FMU.
@@ -6,6 +6,7 @@
 use std::collections::BTreeMap;
 use std::io::{PipeReader, PipeWriter, Read, Write};
 use std::num::NonZeroUsize;
+use std::ops::Range;
 use std::os::fd::AsRawFd;
 use std::os::unix::process::ExitStatusExt;
 use std::process::ExitStatus;
@@ -14,8 +15,6 @@ use std::time::{Duration, Instant};
 use std::{io, panic};
 
 use anyhow::{Context, Result};
-use serde::{Deserialize, Serialize};
-use test_harness::{Outcome, Study};
 
 use crate::child::Supervisor;
 use crate::frames::{self, Kind, LastWords};
@@ -27,14 +26,10 @@ const LONGEST_SILENCE: Duration = Duration::from_secs(600);
 const MOST_WAITING: usize = 100_000;
 const POLL_MILLISECONDS: i32 = 50;
 
-/// The part of an outcome that only its run can know. JSON has no NaN, so figures are bits.
-#[derive(Default, Serialize, Deserialize)]
-struct Report {
-    end_time: Option<f64>,
-    figures: Vec<[u64; 3]>,
-    error: Option<String>,
-    warnings: Vec<String>,
-}
+/// Makes a run, calls its second argument whenever that has moved on, and gives the result as bytes.
+pub type Work<'a> = dyn Fn(u64, &mut dyn FnMut()) -> Vec<u8> + 'a;
+/// Those bytes, or why the process gave none.
+pub type Report = Result<Vec<u8>, String>;
 
 /// A run under way. Dropping it ends its process.
 struct Worker {
@@ -49,33 +44,37 @@ struct Worker {
 
 /// Reports the outcomes in order. After an interrupt, it reports all that there are.
 pub fn run(
-    study: &Study,
+    runs: Range<u64>,
+    work: &Work,
     at_a_time: Option<NonZeroUsize>,
     time_limit: Option<Duration>,
     supervisor: &Supervisor,
-    mut report: impl FnMut(Outcome) -> Result<()>,
+    mut report: impl FnMut(u64, Report) -> Result<()>,
 ) -> Result<()> {
     let at_a_time = at_a_time.map_or_else(std::thread::available_parallelism, Ok)?.get();
-    let (mut unstarted, mut due) = (study.runs.clone(), study.runs.start);
+    let (mut unstarted, mut due) = (runs.clone(), runs.start);
     let (mut workers, mut waiting) = (Vec::new(), BTreeMap::new());
-    while due < study.runs.end {
+    while due < runs.end {
         if let Err(interrupt) = supervisor.check_interrupt() {
-            return waiting.into_values().try_for_each(report).and(Err(interrupt));
+            return waiting
+                .into_iter()
+                .try_for_each(|(run, it)| report(run, it))
+                .and(Err(interrupt));
         }
         while workers.len() < at_a_time
             && waiting.len() < MOST_WAITING
             && let Some(run) = unstarted.next()
         {
-            workers.push(Worker::start(study, run).context("can't start a process for a run")?);
+            workers.push(Worker::start(work, run).context("can't start a process for a run")?);
         }
         for (index, is_ready) in poll(&workers).into_iter().enumerate().rev() {
             if let Some(ended) = workers[index].attend(is_ready, time_limit)? {
                 let run = workers.swap_remove(index).run;
-                waiting.insert(run, ended.into_outcome(study, run));
+                waiting.insert(run, ended);
             }
         }
         while let Some(outcome) = waiting.remove(&due) {
-            report(outcome)?;
+            report(due, outcome)?;
             due += 1;
         }
     }
@@ -96,14 +95,14 @@ fn poll(workers: &[Worker]) -> Vec<bool> {
 }
 
 impl Worker {
-    fn start(study: &Study, run: u64) -> io::Result<Self> {
+    fn start(work: &Work, run: u64) -> io::Result<Self> {
         let (pipe, sender) = io::pipe()?;
         // SAFETY: The only other thread sleeps and holds no lock, and the new process never returns.
         match unsafe { libc::fork() } {
             -1 => Err(io::Error::last_os_error()),
             0 => {
                 let worked =
-                    panic::catch_unwind(panic::AssertUnwindSafe(|| work(study, run, sender)));
+                    panic::catch_unwind(panic::AssertUnwindSafe(|| serve(work, run, sender)));
                 // The destructors and exit handlers are the parent's.
                 signal_hook::low_level::exit(worked.map_or(2, |()| 0))
             }
@@ -129,7 +128,7 @@ impl Worker {
         self.unread.extend(&chunk[..length]);
         frames::drain(&mut self.unread, |kind, content| {
             match kind {
-                Kind::Finished => report = Some(serde_json::from_slice(content)?),
+                Kind::Finished => report = Some(Ok(content.into())),
                 Kind::Alive => self.last_heard = Instant::now(),
                 _ => self.last_words.hear(kind, content),
             }
@@ -146,7 +145,7 @@ impl Worker {
             }
             _ => return Ok(None),
         };
-        Ok(Some(Report { error: Some(self.last_words.after(&problem)), ..Report::default() }))
+        Ok(Some(Err(self.last_words.after(&problem))))
     }
 
     fn end(&mut self) -> ExitStatus {
@@ -168,7 +167,7 @@ impl Drop for Worker {
     }
 }
 
-fn work(study: &Study, run: u64, sender: PipeWriter) {
+fn serve(work: &Work, run: u64, sender: PipeWriter) {
     signals::end_with_parent(|| ());
     let sender = Arc::new(sender);
     let send = move |kind, content: &[u8]| {
@@ -176,7 +175,7 @@ fn work(study: &Study, run: u64, sender: PipeWriter) {
     };
     LastWords::pass_on(send.clone());
     let mut last_sent = Instant::now();
-    let Outcome { end_time, figures, error, warnings, .. } = study.watched_outcome(run, || {
+    let result = work(run, &mut || {
         if last_sent.elapsed() > LONGEST_SILENCE / 100 {
             last_sent = Instant::now();
             send(Kind::Alive, &[]);
@@ -184,17 +183,5 @@ fn work(study: &Study, run: u64, sender: PipeWriter) {
     });
     // SAFETY: With NULL it writes out all that the FMU has printed, which an exit from here would lose.
     unsafe { libc::fflush(std::ptr::null_mut()) };
-    let figures = figures.into_iter().map(|it| it.map(f64::to_bits)).collect();
-    send(
-        Kind::Finished,
-        &serde_json::to_vec(&Report { end_time, figures, error, warnings }).unwrap_or_default(),
-    );
-}
-
-impl Report {
-    fn into_outcome(self, study: &Study, run: u64) -> Outcome {
-        let Self { end_time, figures, error, warnings } = self;
-        let figures = figures.into_iter().map(|it| it.map(f64::from_bits)).collect();
-        Outcome { run, parameters: study.parameters_of(run), end_time, figures, error, warnings }
-    }
+    send(Kind::Finished, &result);
 }

@@ -4,7 +4,9 @@ mod analyse;
 mod arguments;
 mod check;
 mod child;
+mod connect;
 mod destination;
+mod fit;
 mod frames;
 mod info;
 #[cfg(unix)]
@@ -13,9 +15,11 @@ mod paths;
 mod ring;
 mod signals;
 mod simulate;
+mod start_values;
 mod supervisor;
 mod sweep;
 mod sweep_rows;
+mod trim;
 
 use std::io;
 use std::path::PathBuf;
@@ -30,7 +34,7 @@ use crate::paths::Files;
 
 /// Runs, tests and analyses FMUs of FMI 2 and 3, for Co-Simulation or Model Exchange.
 ///
-/// The exit status is 0 for success, 1 for a failed `check` or `compare`, and 2 for an error.
+/// The exit status is 0 for success, 1 for a failed `check`, `compare`, `trim` or `fit`, and 2 for an error.
 #[derive(Parser)]
 #[command(name = "fmu-harness", version)]
 enum Invocation {
@@ -48,8 +52,14 @@ enum Command {
     Simulate(simulate::Simulate),
     /// Compare a result file with a reference
     Compare(analyse::Compare),
+    /// Write a system of connected FMUs as a .ssp file
+    Connect(connect::Connect),
+    /// Find the start values that give a steady state, or other targets
+    Trim(trim::Trim),
     /// Write the matrices A, B, C and D as JSON
-    Linearize(analyse::Linearize),
+    Linearize(trim::Linearize),
+    /// Find the parameters with which an FMU follows a log
+    Fit(fit::Fit),
     /// Run an FMU many times with different parameters
     Sweep(sweep::Sweep),
     /// Test an FMU against the standard and for good manners
@@ -64,7 +74,11 @@ impl Command {
             Self::Info(info) => Files { read: vec![&info.fmu], prints: true, ..Files::default() },
             Self::Simulate(simulate) => simulate.files(),
             Self::Compare(compare) => compare.files(),
-            Self::Linearize(linearize) => linearize.run.files(&linearize.output_file),
+            Self::Connect(connect) => connect.files(),
+            Self::Trim(trim::Trim { point }) | Self::Linearize(trim::Linearize { point, .. }) => {
+                point.run.files(&point.output_file)
+            }
+            Self::Fit(fit) => fit.files(),
             Self::Sweep(sweep) => sweep.files(),
             Self::Check(check) => {
                 Files { read: vec![&check.fmu], prints: true, ..Files::default() }
@@ -73,11 +87,13 @@ impl Command {
         }
     }
 
-    /// The time limit of the whole command. Those of `sweep` and `check` are for each run.
+    /// The time limit of the whole command. Those of `sweep`, `fit` and `check` are for each run.
     fn time_limit(&self) -> Option<std::time::Duration> {
         match self {
             Self::Simulate(simulate) => simulate.run.time_limit,
-            Self::Linearize(linearize) => linearize.run.time_limit,
+            Self::Trim(trim::Trim { point }) | Self::Linearize(trim::Linearize { point, .. }) => {
+                point.run.time_limit
+            }
             Self::Bench(bench) => bench.run.time_limit,
             _ => None,
         }
@@ -89,7 +105,10 @@ impl Command {
             Self::Info(info) => info.run(supervisor)?,
             Self::Simulate(simulate) => simulate.run(supervisor)?,
             Self::Compare(compare) => return compare.run(supervisor),
-            Self::Linearize(linearize) => linearize.run(supervisor)?,
+            Self::Connect(connect) => connect.run(supervisor)?,
+            Self::Trim(trim) => return trim.run(supervisor),
+            Self::Linearize(linearize) => return linearize.run(supervisor),
+            Self::Fit(fit) => return fit.run(supervisor),
             Self::Sweep(sweep) => sweep.run(supervisor)?,
             Self::Check(check) => return check.run(supervisor),
             Self::Bench(bench) => bench.run(supervisor)?,

@@ -21,6 +21,19 @@ pub struct Files<'a> {
 
 impl Files<'_> {
     pub fn check(&self) -> Result<()> {
+        // A system that is no archive names further files. If it can't be opened, the command says so.
+        let is_open = |path: &&&PathBuf| {
+            path.extension().is_some_and(|it| it.eq_ignore_ascii_case("ssd"))
+                || path.join("SystemStructure.ssd").is_file()
+        };
+        let systems =
+            self.read.iter().filter(is_open).filter_map(|path| test_harness::Fmu::open(path).ok());
+        let named: Vec<_> = systems.flat_map(|system| system.sources().to_vec()).collect();
+        let read = self.read.iter().copied().chain(&named).collect();
+        Files { read, written: self.written.clone(), ..*self }.check_listed()
+    }
+
+    fn check_listed(&self) -> Result<()> {
         let plain = |path: &Path| path.is_file().then(|| Handle::from_path(path).ok()).flatten();
         let is_same = |one: &Path, other: &Path| match one.exists() {
             true => plain(one).is_some_and(|handle| Some(handle) == plain(other)),

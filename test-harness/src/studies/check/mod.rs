@@ -24,6 +24,7 @@ use probes::{ARCHIVE, DESCRIPTION, PROBES, Rule, SILENCE};
 use serde::{Deserialize, Serialize};
 
 use crate::importer::fmu::{Fmu, InterfaceType, Unsupported};
+use crate::system::is_system;
 
 /// How much a probe counts.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
@@ -127,6 +128,7 @@ pub fn check_as(
     mut report: impl FnMut(&Verdict),
 ) -> Result<Vec<Verdict>> {
     ensure!(path.exists(), "{} does not exist", path.display());
+    ensure!(!is_system(path), "{} is a system; check each of its FMUs", path.display());
     let rules = [&ARCHIVE, &DESCRIPTION].into_iter().chain(PROBES.iter().map(|it| &it.rule));
     let names: Vec<_> = rules.chain([&SILENCE]).map(|rule| rule.name).collect();
     for name in &options.only {

@@ -74,11 +74,7 @@ impl<'a> Trial<'a> {
         let is_solitary = self.fmu.interface()?.can_be_instantiated_only_once_per_process;
         let is_allowed = !HAS_INSTANTIATED.swap(true, Ordering::Relaxed) || !is_solitary;
         skip_unless(is_allowed, "it can be instantiated only once per process")?;
-        Instance::requested(
-            self.fmu,
-            self.fmu.api()?,
-            Request { mutes: self.mutes, ..Request::default() },
-        )
+        Instance::requested(self.fmu, Request { mutes: self.mutes, ..Request::default() }, &[])
     }
 
     pub fn experiment(&self) -> Experiment {

@@ -1,0 +1,148 @@
+//! `fmu-harness fit`.
+
+use std::num::NonZeroUsize;
+use std::path::PathBuf;
+
+use anyhow::{Result, ensure};
+use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
+use serde::Serialize;
+use test_harness::{Fitted, Fmu, Table, plot};
+
+use crate::arguments::{RunArguments, svg_path};
+use crate::child::{Supervisor, say};
+use crate::paths::Files;
+use crate::start_values::ByName;
+
+#[derive(clap::Args)]
+#[command(mut_arg("input_file", |it| it.hide(true)))]
+#[command(mut_arg("output_variable", |it| it.help("Match only this signal; repeatable [default: all in the log]")))]
+pub struct Fit {
+    #[command(flatten)]
+    run: RunArguments,
+    /// CSV with a time column, the inputs, and what was measured
+    #[arg(long, value_name = "FILE")]
+    data: PathBuf,
+    /// Search for this parameter, array or pattern; repeatable
+    #[arg(long, value_name = "NAME", required = true)]
+    free: Vec<String>,
+    /// How many runs are under way at a time [default: all cores]
+    #[arg(long, value_name = "COUNT")]
+    threads: Option<NonZeroUsize>,
+    /// Where the JSON goes [default: standard output]
+    #[arg(long, value_name = "FILE")]
+    output_file: Option<PathBuf>,
+    /// Draw the model over the log
+    #[arg(long, value_name = "FILE.svg", value_parser = svg_path)]
+    plot: Option<PathBuf>,
+}
+
+#[derive(Serialize)]
+struct Report<'a> {
+    converged: bool,
+    values: ByName<'a, f64>,
+    standard_errors: ByName<'a, Option<f64>>,
+    residuals: ByName<'a, f64>,
+    inseparable: &'a [Vec<String>],
+    start_values: &'a [(String, String)],
+}
+
+impl Fit {
+    pub fn files(&self) -> Files<'_> {
+        let mut files = self.run.files(&self.output_file);
+        files.read.push(&self.data);
+        files.written.extend(&self.plot);
+        files
+    }
+
+    /// Gives the exit status.
+    pub fn run(self, supervisor: &Supervisor) -> Result<u8> {
+        ensure!(
+            self.run.input_file.is_none(),
+            "a fit takes its inputs from --data, and not from --input-file"
+        );
+        let (mut fit, (fmu, simulation)) = (test_harness::Fit::default(), self.run.open()?);
+        (fit.simulation, fit.free, fit.threads) = (simulation, self.free.clone(), self.threads);
+        let fitted = self.search(&fit, &fmu, supervisor)?;
+        fitted.notes.iter().for_each(|note| say(format_args!("warning: {note}")));
+        if !fitted.has_converged {
+            say("the fit had not converged when it gave up; try other first guesses");
+        }
+        let report = Report {
+            converged: fitted.has_converged,
+            values: ByName(&fitted.values),
+            standard_errors: ByName(&fitted.standard_errors),
+            residuals: ByName(&fitted.residuals),
+            inseparable: &fitted.inseparable,
+            start_values: &fit.simulation.start_values,
+        };
+        supervisor.save_json(self.output_file.as_deref(), &report)?;
+        if let Some(path) = &self.plot {
+            supervisor.save(Some(path), plot(&fitted.model, Some(&fitted.measured))?);
+        }
+        Ok((!fitted.has_converged).into())
+    }
+
+    /// Each run has a process of its own, so one that crashes or hangs is only a run that failed.
+    #[cfg(unix)]
+    fn search(
+        &self,
+        fit: &test_harness::Fit,
+        fmu: &Fmu,
+        supervisor: &Supervisor,
+    ) -> Result<Fitted> {
+        let bar = spinner()?;
+        fit.run_with(fmu, &Table::read(&self.data)?, &mut |count, job| {
+            // The first byte says whether numbers follow, or a message.
+            let work = |run: u64, _: &mut dyn FnMut()| match job(run as usize, &[]) {
+                Ok(numbers) => {
+                    [1].into_iter().chain(numbers.into_iter().flat_map(f64::to_ne_bytes)).collect()
+                }
+                Err(error) => format!("\0{error:#}").into_bytes(),
+            };
+            let mut results = Vec::new();
+            crate::isolation::run(
+                0..count as u64,
+                &work,
+                self.threads,
+                self.run.time_limit,
+                supervisor,
+                |_, report| {
+                    results.push(report.map_err(anyhow::Error::msg).and_then(|bytes| {
+                        ensure!(bytes[0] == 1, "{}", String::from_utf8_lossy(&bytes[1..]));
+                        Ok(bytes[1..]
+                            .as_chunks()
+                            .0
+                            .iter()
+                            .copied()
+                            .map(f64::from_ne_bytes)
+                            .collect())
+                    }));
+                    bar.inc(1);
+                    Ok(())
+                },
+            )?;
+            Ok(results)
+        })
+    }
+
+    #[cfg(not(unix))]
+    fn search(&self, fit: &test_harness::Fit, fmu: &Fmu, _: &Supervisor) -> Result<Fitted> {
+        if self.run.time_limit.is_some() {
+            say("warning: --time-limit has no effect on this platform");
+        }
+        let bar = spinner()?;
+        bar.enable_steady_tick(std::time::Duration::from_millis(200));
+        fit.run(fmu, &Table::read(&self.data)?)
+    }
+}
+
+fn spinner() -> Result<ProgressBar> {
+    let template = if cfg!(unix) {
+        "{spinner} fitting: {pos} runs in {elapsed}"
+    } else {
+        "{spinner} fitting for {elapsed}"
+    };
+    Ok(ProgressBar::new_spinner()
+        .with_style(ProgressStyle::with_template(template)?)
+        .with_finish(ProgressFinish::AndClear))
+}

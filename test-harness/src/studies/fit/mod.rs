@@ -1,0 +1,295 @@
+//! Finds the parameters with which an FMU follows a log best.
+
+mod log;
+mod uncertainty;
+
+use std::num::NonZeroUsize;
+use std::ops::Range;
+use std::path::PathBuf;
+
+use anyhow::{Context, Result, bail, ensure};
+use nalgebra::DMatrix;
+
+use self::log::Log;
+use self::uncertainty::{Uncertainty, autocorrelation, uncertainty};
+use super::differences::Differences;
+use super::least_squares::{Minimum, Problem, minimize};
+use super::simulate::Simulation;
+use super::threads::Threads;
+use super::unknowns::Unknowns;
+use crate::files::series::{Column, Series};
+use crate::files::table::Table;
+use crate::importer::catalog::Catalog;
+use crate::importer::fmu::Fmu;
+
+/// How often signals are weighted anew, by the scatter that the last search left in each.
+const MOST_WEIGHINGS: usize = 8;
+/// A signal that is matched to this part of its spread is matched exactly.
+const EXACT: f64 = 1e-6;
+
+/// One run, by its number, with these copies of the FMU's libraries or else with its own.
+#[doc(hidden)]
+pub type Job<'a> = dyn Fn(usize, &[PathBuf]) -> Result<Vec<f64>> + Sync + 'a;
+/// Makes that many runs.
+#[doc(hidden)]
+pub type Runner<'a> = dyn FnMut(usize, &Job) -> Result<Vec<Result<Vec<f64>>>> + 'a;
+
+/// What to fit.
+#[derive(Clone, Debug, Default)]
+#[non_exhaustive]
+pub struct Fit {
+    /// Its start values are also the first guesses. Its times and output variables, if given, choose
+    /// the rows and the signals that count. Its input is not used.
+    pub simulation: Simulation,
+    /// Names or patterns of the parameters that may change.
+    pub free: Vec<String>,
+    /// All cores if not given.
+    pub threads: Option<NonZeroUsize>,
+}
+
+/// The best fit that was found.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct Fitted {
+    /// The value of each free element.
+    pub values: Vec<(String, f64)>,
+    /// The standard error of each, unless it is inseparable.
+    pub standard_errors: Vec<(String, Option<f64>)>,
+    /// For each signal, the root mean square of the model less the log.
+    pub residuals: Vec<(String, f64)>,
+    /// Groups of parameters that the data can't tell apart. One that is alone has no effect.
+    pub inseparable: Vec<Vec<String>>,
+    /// False if the search was still moving when it gave up.
+    pub has_converged: bool,
+    /// What else the user should know.
+    pub notes: Vec<String>,
+    /// The model's signals at the log's times.
+    pub model: Series,
+    /// The log's, with NaN in its gaps.
+    pub measured: Series,
+}
+
+struct Search<'a, 'r, 'f> {
+    log: &'a Log<'f>,
+    unknowns: &'a Unknowns<'f>,
+    runner: &'a mut Runner<'r>,
+    /// For each residual, its place in a run's result, and what was measured there.
+    samples: Vec<(usize, f64)>,
+    /// Each signal's residuals, and what they are divided by.
+    signals: Vec<(Range<usize>, f64)>,
+    runs: usize,
+    failures: Vec<String>,
+}
+
+impl Fit {
+    /// The log's columns of inputs drive the FMU, and its other columns are matched.
+    pub fn run(&self, fmu: &Fmu, log: &Table) -> Result<Fitted> {
+        let threads = Threads::new(fmu, self.threads)?;
+        self.run_with(fmu, log, &mut |count, job| {
+            Ok(threads.map(&Vec::from_iter(0..count), |&run, copies| job(run, copies)))
+        })
+    }
+
+    /// The same, but the caller makes the runs.
+    #[doc(hidden)]
+    pub fn run_with(&self, fmu: &Fmu, table: &Table, runner: &mut Runner) -> Result<Fitted> {
+        fmu.library_paths()?;
+        let mut catalog = Catalog::new(fmu)?;
+        catalog.resize(&self.simulation.assignments())?;
+        let (unknowns, log) = (
+            Unknowns::new(&self.free, &catalog, &self.simulation)?,
+            Log::new(table, &catalog, &self.simulation)?,
+        );
+        if let Some(name) = log
+            .schedule
+            .iter()
+            .flat_map(|it| it.element_names())
+            .find(|it| unknowns.names.contains(it))
+        {
+            bail!("{name} is free, but is also a column of the log");
+        }
+        let (mut samples, mut signals) = (Vec::new(), Vec::new());
+        for (index, Column { values, .. }) in log.measured.columns.iter().enumerate() {
+            let first = samples.len();
+            samples.extend(
+                (index * values.len()..).zip(values.iter().copied()).filter(|it| !it.1.is_nan()),
+            );
+            signals.push((
+                first..samples.len(),
+                spread(&samples[first..].iter().map(|it| it.1).collect::<Vec<_>>()),
+            ));
+        }
+        let (count, free) = (samples.len(), unknowns.names.len());
+        ensure!(
+            count > free,
+            "the log has {count} measured values, which is too few for {free} free ones"
+        );
+        Search {
+            log: &log,
+            unknowns: &unknowns,
+            runner,
+            samples,
+            signals,
+            runs: 0,
+            failures: Vec::new(),
+        }
+        .run()
+    }
+}
+
+fn rms(values: &[f64]) -> f64 {
+    (values.iter().map(|it| it * it).sum::<f64>() / values.len() as f64).sqrt()
+}
+
+/// The standard deviation, or for a constant its size, or 1.
+fn spread(values: &[f64]) -> f64 {
+    let mean = values.iter().sum::<f64>() / values.len() as f64;
+    let deviation = rms(&values.iter().map(|it| it - mean).collect::<Vec<_>>());
+    [deviation, mean.abs()].into_iter().find(|&it| it > 1e-12 * mean.abs()).unwrap_or(1.0)
+}
+
+impl Search<'_, '_, '_> {
+    fn simulate(&mut self, points: &[Vec<f64>]) -> Result<Vec<Result<Vec<f64>>>> {
+        let (log, unknowns) = (self.log, self.unknowns);
+        let results = (self.runner)(points.len(), &|run, copies| {
+            log.simulate(unknowns.assignments(&points[run]), copies)
+        })?;
+        self.runs += points.len();
+        self.failures
+            .extend(results.iter().filter_map(|it| Some(format!("{:#}", it.as_ref().err()?))));
+        Ok(results)
+    }
+
+    fn residuals_of(&self, model: &[f64]) -> Vec<f64> {
+        let of_signal = |(rows, size): (Range<usize>, f64)| {
+            self.samples[rows].iter().map(move |&(at, measured)| (model[at] - measured) / size)
+        };
+        self.signals.iter().cloned().flat_map(of_signal).collect()
+    }
+
+    fn differences(
+        &mut self,
+        point: &[f64],
+        centre: &[f64],
+        fraction: f64,
+        is_central: bool,
+    ) -> Result<DMatrix<f64>> {
+        let (steps, ranges) = (
+            self.unknowns.scales(point).map(|scale| fraction * scale).collect(),
+            &self.unknowns.ranges,
+        );
+        Differences { point, centre, steps, ranges }.jacobian(is_central, &mut |points| {
+            Ok(self
+                .simulate(points)?
+                .into_iter()
+                .map(|it| Some(self.residuals_of(&it.ok()?)))
+                .collect())
+        })
+    }
+
+    /// Weighting each signal by its own scatter gives the most likely values for Gaussian noise.
+    fn run(mut self) -> Result<Fitted> {
+        let (unknowns, spreads): (_, Vec<_>) =
+            (self.unknowns, self.signals.iter().map(|it| it.1).collect());
+        let first = self
+            .simulate(std::slice::from_ref(&unknowns.guesses))?
+            .remove(0)
+            .context("the run with the first guesses failed")?;
+        let mut best = Minimum {
+            point: unknowns.guesses.clone(),
+            residuals: self.residuals_of(&first),
+            has_converged: false,
+        };
+        for _ in 0..MOST_WEIGHINGS {
+            best = minimize(&mut self, best.point, best.residuals, &unknowns.ranges, 1e-8)?;
+            let mut factors = Vec::new();
+            for ((rows, size), spread) in self.signals.iter_mut().zip(&spreads) {
+                let factor = rms(&best.residuals[rows.clone()]).max(EXACT * spread / *size);
+                best.residuals[rows.clone()].iter_mut().for_each(|residual| *residual /= factor);
+                *size *= factor;
+                factors.push(factor);
+            }
+            if factors.iter().all(|factor| (factor / factors[0] - 1.0).abs() < 0.02) {
+                break;
+            }
+        }
+        self.report(best, &spreads)
+    }
+
+    fn report(
+        mut self,
+        Minimum { point, residuals, has_converged }: Minimum,
+        spreads: &[f64],
+    ) -> Result<Fitted> {
+        let jacobians = [
+            self.differences(&point, &residuals, 1e-3, true)?,
+            self.differences(&point, &residuals, 3e-4, true)?,
+        ];
+        let scatter = rms(&residuals)
+            * (residuals.len() as f64 / (residuals.len() - point.len()) as f64).sqrt();
+        let Uncertainty { standard_errors, inseparable } =
+            uncertainty(jacobians, scatter, &self.unknowns.scales(&point).collect::<Vec<_>>());
+        let inseparable: Vec<Vec<_>> = inseparable
+            .iter()
+            .map(|it| it.iter().map(|&at| self.unknowns.names[at].clone()).collect())
+            .collect();
+
+        let (measured, values) =
+            (self.log.measured.clone(), self.simulate(std::slice::from_ref(&point))?.remove(0)?);
+        let mut model = measured.clone();
+        model
+            .columns
+            .iter_mut()
+            .zip(values.chunks(measured.times.len()))
+            .for_each(|(column, values)| column.values = values.into());
+        let mut notes = [self.log.notes.clone(), self.unknowns.at_bounds(&point)].concat();
+        notes.extend(inseparable.iter().map(|group| match &group[..] {
+            [name] => {
+                format!("{name} has no effect on the matched signals, so its value means nothing")
+            }
+            names => format!(
+                "the data can't tell these apart, so their values are one choice of many: {}",
+                names.join(", ")
+            ),
+        }));
+        let mut errors = Vec::new();
+        for ((Column { name, .. }, (rows, size)), spread) in
+            measured.columns.iter().zip(&self.signals).zip(spreads)
+        {
+            let own = &residuals[rows.clone()];
+            errors.push((name.clone(), rms(own) * size));
+            if own.len() > 20 && rms(own) * size > 1e-4 * spread && autocorrelation(own) > 0.5 {
+                notes.push(format!("what is left of {name} is no independent noise: the model may not fit, and the standard errors are too small"));
+            }
+        }
+        notes.extend(self.failures.first().map(|first| {
+            format!(
+                "{} of {} runs failed and were avoided; the first: {first}",
+                self.failures.len(),
+                self.runs
+            )
+        }));
+        let (values, standard_errors) =
+            (self.unknowns.named(&point), self.unknowns.named(&standard_errors));
+        Ok(Fitted {
+            values,
+            standard_errors,
+            residuals: errors,
+            inseparable,
+            has_converged,
+            notes,
+            model,
+            measured,
+        })
+    }
+}
+
+impl Problem for Search<'_, '_, '_> {
+    fn residuals(&mut self, point: &[f64]) -> Result<Option<Vec<f64>>> {
+        Ok(self.simulate(&[point.into()])?.remove(0).ok().map(|it| self.residuals_of(&it)))
+    }
+
+    fn jacobian(&mut self, point: &[f64], residuals: &[f64]) -> Result<DMatrix<f64>> {
+        self.differences(point, residuals, 1e-4, false)
+    }
+}
