@@ -18,6 +18,9 @@ EVERY_INTERFACE = ["--fmi-version=2", "--fmi-version=3", "--interface-type=cs", 
 RUDDER, AUV, RDD2, ARRAYS = (DIST / f"{name}.fmu" for name in FMUS)
 
 
+HIL = DIST / "rdd2-hil.fmu"
+
+
 def environment(**variables):
     """Every crate builds into one folder, so that dependencies are compiled once."""
     shared = {"PATH": f"{TOOLS}{os.pathsep}{os.environ['PATH']}", "CARGO_TARGET_DIR": str(ROOT / "target")}

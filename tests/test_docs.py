@@ -42,11 +42,17 @@ def row(variable):
     )
 
 
-@pytest.mark.parametrize("plant", PLANTS)
+@pytest.mark.parametrize("plant", [*PLANTS, "rdd2-hil"])
 def test_the_table_of_variables_is_current(plant):
     """UPDATE_DOCS=1 rewrites it."""
-    fmu = max(DIST.glob(f"{plant}*.fmu"), key=lambda path: len(path.name))
-    variables = json.loads(harness("info", fmu, "--json"))["variables"]
+
+    def variables_of(name):
+        return json.loads(harness("info", DIST / f"{name}.fmu", "--json"))["variables"]
+
+    variables = variables_of({"rdd2": "rdd2-arrays"}.get(plant, plant))
+    if plant == "rdd2-hil":
+        inherited = {variable["name"] for variable in variables_of("rdd2")}
+        variables = [variable for variable in variables if variable["name"] not in inherited]
     header = "| name | kind | start | unit | description |\n|---|---|---|---|---|\n"
     rows = "".join(row(variable) for variable in variables if not variable["name"].startswith("der("))
     page = ROOT / f"docs/{plant}.md"

@@ -89,7 +89,7 @@ def test_gaps_uneven_times_and_units_change_nothing(block, tmp_path):
 
 
 def test_it_survives_runs_that_crash(block, tmp_path):
-    given = flags("start-value", "a=-0.01 b=60 c=1 crashes_below=-2.05")
+    given = flags("start-value", "a=-1 b=1 c=1 crashes_below=-2.05")
     result, warnings = fit(block("lag", units=("", "m")), step_log(tmp_path / "log.csv"), "a b", *given)
     assert result["values"] == pytest.approx({"a": -2, "b": 6}, rel=1e-6)
     assert "runs failed and were avoided; the first: the FMU crashed" in warnings

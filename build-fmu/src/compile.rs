@@ -10,6 +10,7 @@ use model_description::ModelDescription;
 
 use crate::library::Library;
 use crate::plant::{Layout, Plant};
+use crate::start_values::{self, Resolved, StartValue};
 use crate::target::{System, Target};
 use crate::variant::Interface;
 
@@ -43,17 +44,36 @@ pub struct Shipped {
     pub path: PathBuf,
 }
 
-pub fn libraries(plant: &Plant, targets: &[Target], tunables: &[String]) -> Result<Libraries> {
-    let host = [Target::host()?];
-    let mut command = cargo_rustc(plant, &host[0], tunables);
-    command.arg("--features=fmu-runtime/describe");
-    command.env("CARGO_PROFILE_DEV_PANIC", "unwind").env("CARGO_PROFILE_DEV_DEBUG", "false");
-    let describing = run(command, plant, &host[0])?;
+/// What the command line changes in a plant.
+pub struct Changes<'a> {
+    pub tunables: &'a [String],
+    pub start_values: &'a [StartValue],
+}
+
+pub fn libraries(plant: &Plant, targets: &[Target], changes: &Changes) -> Result<Libraries> {
+    let (host, tunables) = ([Target::host()?], changes.tunables);
+    let build_describing = |values: &Resolved| {
+        let mut command = cargo_rustc(plant, &host[0], tunables, values);
+        command.arg("--features=fmu-runtime/describe");
+        command.env("CARGO_PROFILE_DEV_PANIC", "unwind").env("CARGO_PROFILE_DEV_DEBUG", "false");
+        run(command, plant, &host[0])
+    };
+    let (mut describing, mut values) = (build_describing(&Vec::new())?, Vec::new());
+    if !changes.start_values.is_empty() {
+        // A library may stay loaded under its name, so the one that is about to be replaced is copied.
+        let copy =
+            tempfile::Builder::new().suffix(env::consts::DLL_SUFFIX).tempfile()?.into_temp_path();
+        std::fs::copy(&describing, &copy)?;
+        values =
+            start_values::resolve(changes.start_values, &describe(plant, &copy, Layout::Scalars)?)?;
+        describing = build_describing(&values)?;
+        start_values::confirm(&values, &describe(plant, &describing, Layout::Scalars)?)?;
+    }
     let lto = if count_states(plant, &describing)? < FEWEST_STATES_FOR_LTO { "off" } else { "fat" };
 
     let ship = |target: &Target| {
         let (platform, extension) = (target.platform.clone(), target.library_extension());
-        let command = optimising(cargo_rustc(plant, target, tunables), target, lto)?;
+        let command = optimising(cargo_rustc(plant, target, tunables, &values), target, lto)?;
         Ok(Shipped { platform, extension, path: run(command, plant, target)? })
     };
     let targets = if targets.is_empty() { &host } else { targets };
@@ -63,15 +83,19 @@ pub fn libraries(plant: &Plant, targets: &[Target], tunables: &[String]) -> Resu
     Ok(Libraries { describing, runnable, shipped })
 }
 
+fn describe(plant: &Plant, library: &Path, layout: Layout) -> Result<ModelDescription> {
+    let xml =
+        Library::load(library)?.describe(&plant.package.name, Interface::CoSimulation, layout)?;
+    Ok(ModelDescription::from_xml(&xml)?)
+}
+
 fn count_states(plant: &Plant, describing: &Path) -> Result<u64> {
-    let library = Library::load(describing)?;
-    let xml = library.describe(&plant.package.name, Interface::CoSimulation, Layout::Arrays)?;
-    let variables = ModelDescription::from_xml(&xml)?.model_variables;
+    let variables = describe(plant, describing, Layout::Arrays)?.model_variables;
     let rates = variables.iter().filter(|variable| variable.derivative.is_some());
     Ok(rates.map(|rate| rate.dimensions.iter().filter_map(|it| it.start).product::<u64>()).sum())
 }
 
-fn cargo_rustc(plant: &Plant, target: &Target, tunables: &[String]) -> Command {
+fn cargo_rustc(plant: &Plant, target: &Target, tunables: &[String], values: &Resolved) -> Command {
     let cargo = env::var_os("CARGO").unwrap_or_else(|| "cargo".into());
     let mut command =
         Command::new(if target.links_with_zig { "cargo-zigbuild".into() } else { cargo });
@@ -86,8 +110,12 @@ fn cargo_rustc(plant: &Plant, target: &Target, tunables: &[String]) -> Command {
     command.arg("--manifest-path").arg(&plant.package.manifest_path);
     // A library's file name has no hash, so another build, as by `cargo package`, may replace it.
     command.arg("--target-dir").arg(plant.workspace.target_directory().join("fmu"));
-    // `export!` reads it, so a change rebuilds only the plant.
+    // This gives a plant's files a hash after all. Without it, a plant that is also another's part
+    // overwrites that build, and both are compiled anew each time.
+    command.env("__CARGO_DEFAULT_LIB_METADATA", "fmu");
+    // `export!` reads these, so a change rebuilds only the plant.
     command.env("FMU_RUNTIME_TUNABLE", tunables.join(";"));
+    command.env("FMU_RUNTIME_START_VALUES", start_values::encode(values));
     command
 }
 

@@ -7,16 +7,18 @@ mod library;
 mod plant;
 mod sample;
 mod scaffold;
+mod start_values;
 mod target;
 mod variant;
 
 use std::path::PathBuf;
 use std::process::ExitCode;
 
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, bail};
 use clap::{Parser, Subcommand};
 
 use crate::plant::{Layout, Workspace};
+use crate::start_values::StartValue;
 use crate::target::Target;
 use crate::variant::{Interface, Variant, Version};
 
@@ -44,6 +46,9 @@ struct Arguments {
     /// Let this parameter change while the plant runs, as an optimiser needs; repeatable
     #[arg(long, value_name = "NAME")]
     tunable: Vec<String>,
+    /// Build in another default, for each plant that has the name; an array as "1 2 3"; repeatable
+    #[arg(long, value_name = "NAME=VALUE")]
+    start_value: Vec<String>,
     /// How arrays appear; repeatable [default: the plant's own choice, or scalars]
     #[arg(long)]
     layout: Vec<Layout>,
@@ -76,15 +81,23 @@ fn main() -> ExitCode {
 fn build(arguments: &Arguments) -> Result<()> {
     let targets = Target::ready(&arguments.target)?;
     let workspace = Workspace::find(arguments.manifest_path.as_deref())?;
+    let flags = arguments
+        .start_value
+        .iter()
+        .map(|flag| StartValue::parse(flag).with_context(|| format!("--start-value {flag}")));
+    let start_values = flags.collect::<Result<Vec<_>>>()?;
+    let changes = compile::Changes { tunables: &arguments.tunable, start_values: &start_values };
     let mut fmus = Vec::new();
     for plant in workspace.plants(&arguments.package)? {
         let context = || format!("can't build {}", plant.package.name);
-        let libraries =
-            compile::libraries(&plant, &targets, &arguments.tunable).with_context(context)?;
+        let libraries = compile::libraries(&plant, &targets, &changes).with_context(context)?;
         let asked = !arguments.layout.is_empty();
         let layouts = if asked { &arguments.layout } else { &plant.settings.layouts };
         let variants = Variant::all(&arguments.fmi_version, &arguments.interface_type, layouts);
         fmus.extend(contents::assemble(&plant, &libraries, &variants).with_context(context)?);
+    }
+    if let Some(unused) = start_values.iter().find(|it| !it.is_used.get()) {
+        bail!("no plant here has a variable {:?}; `fmu-harness info` lists an FMU's", unused.name);
     }
     // Only now, so that a failure leaves no mix of old and new FMUs.
     let folder = arguments.out_dir.clone().unwrap_or_else(|| workspace.root().join("dist"));

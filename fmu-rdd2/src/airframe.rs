@@ -1,7 +1,7 @@
 //! The rigid body, its rotors and its legs.
 
-use fmu_runtime::Real;
-use nalgebra::{Vector3, Vector4};
+use fmu_runtime::{Real, select};
+use nalgebra::{Matrix3, Vector3, Vector4};
 
 use crate::attitude::{quaternion_rate, rotation};
 use crate::{Body, Inertial, Rdd2};
@@ -40,8 +40,8 @@ impl<T: Real> Rdd2<T> {
     pub(crate) fn body_rates(&self, body: &Body<T>) -> (Body<T>, Inertial<T>) {
         let Body { velocity, body_rate, attitude, .. } = body;
         let rotor_speed = self.rotor_accelerations(&body.rotor_speed);
-        let Wrench { force, moment } = self.wrench(body);
         let rotation = rotation(attitude);
+        let Wrench { force, moment } = self.wrench(body, &rotation);
         let specific_force = force * self.derived.per_mass;
         let up = rotation.row(2).transpose();
         let gyroscopic = body_rate.cross(&self.airframe.inertia.component_mul(body_rate));
@@ -65,7 +65,7 @@ impl<T: Real> Rdd2<T> {
             || {
                 corners(
                     #[inline(always)]
-                    |rotor| self.motor[rotor].clamp(T::zero(), T::one()),
+                    |rotor| self.motor[rotor].clamp(T::zero(), T::one() - self.disturbance.sag),
                 )
             },
         );
@@ -81,17 +81,28 @@ impl<T: Real> Rdd2<T> {
 
     /// Everything that acts on the body but gravity.
     #[inline(always)]
-    pub(crate) fn wrench(&self, body: &Body<T>) -> Wrench<T> {
-        let legs = self.ground_reaction(body);
-        let thrusts = body.rotor_speed.map(|speed| self.thrust_coefficient * speed.squared());
+    pub(crate) fn wrench(&self, body: &Body<T>, rotation: &Matrix3<T>) -> Wrench<T> {
+        let (legs, outside) = (self.ground_reaction(body), &self.disturbance);
+        let thrusts = corners(
+            #[inline(always)]
+            |rotor| {
+                self.thrust_coefficient
+                    * outside.effectiveness[rotor]
+                    * body.rotor_speed[rotor].squared()
+            },
+        );
+        let in_body = |world: Vector3<T>| rotation.transpose() * world;
+        let airspeed = body.velocity - in_body(outside.wind + outside.gust);
         let effect =
             |row| total(self.rotor_effectiveness.row(row).transpose().component_mul(&thrusts));
         // The small term keeps the speed differentiable at rest.
-        let speed = (body.velocity.dot(&body.velocity) + 1e-12).sqrt();
+        let speed = (airspeed.dot(&airspeed) + 1e-12).sqrt();
         let drag = self.derived.quadratic_drag * speed + self.airframe.linear_drag;
-        let force = Vector3::z() * total(thrusts) - drag.component_mul(&body.velocity);
+        let force =
+            Vector3::z() * total(thrusts) - drag.component_mul(&airspeed) + in_body(outside.force);
         let moment = Vector3::new(effect(1), effect(2), effect(3))
-            + self.derived.rate_damping.component_mul(&body.body_rate);
+            + self.derived.rate_damping.component_mul(&body.body_rate)
+            + outside.moment;
         Wrench { force: force + legs.force, moment: moment + legs.moment }
     }
 
@@ -115,7 +126,7 @@ impl<T: Real> Rdd2<T> {
         let climb = foot_velocity[0] * up.x + foot_velocity[1] * up.y + foot_velocity[2] * up.z;
         let touching = corners(
             #[inline(always)]
-            |foot| if height[foot] < 0.0 { T::one() } else { T::zero() },
+            |foot| select(height[foot], T::one(), T::zero()),
         );
         let spring = height * -legs.leg_stiffness - climb * legs.leg_damping;
         let push = corners(

@@ -14,7 +14,7 @@ mod sensor;
 mod state;
 
 pub use outputs::{Imu, Outputs, Truth};
-pub use parameters::{Airframe, Derived, Initial, Rdd2, RotorGeometry, Vibration};
+pub use parameters::{Airframe, Derived, Disturbance, Initial, Rdd2, RotorGeometry, Vibration};
 pub use state::{Body, Inertial, Motion, Sensor, State};
 
 fmu_runtime::export!(Rdd2);

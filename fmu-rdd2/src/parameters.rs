@@ -98,6 +98,36 @@ pub struct Rdd2<T = f64> {
     /// What would otherwise be computed at every evaluation.
     #[group]
     pub derived: Derived<T>,
+    /// Whether the vehicle starts settled on its legs, and not at initialGroundClearance_m.
+    #[parameter(name = "startAtRest")]
+    pub start_at_rest: bool,
+    /// Wind, faults and pushes.
+    #[group]
+    pub disturbance: Disturbance<T>,
+}
+
+/// What may be changed in flight, to see how the firmware copes.
+#[derive(Debug, Variables)]
+#[non_exhaustive]
+pub struct Disturbance<T = f64> {
+    /// Velocity of the air.
+    #[tunable(name = "windWorldEnu_m_s", unit = "m/s")]
+    pub wind: Vector3<T>,
+    /// Each rotor's thrust and moment, as a part of a sound one's.
+    #[tunable(name = "rotorEffectiveness", start = 1.0, min = 0.0)]
+    pub effectiveness: Vector4<T>,
+    /// Outside force on the centre.
+    #[tunable(name = "forceWorldEnu_N", unit = "N")]
+    pub force: Vector3<T>,
+    /// Outside moment.
+    #[tunable(name = "momentBodyFlu_N_m", unit = "N.m")]
+    pub moment: Vector3<T>,
+    /// Added to the wind. For the events of a plant that holds this one as a part.
+    #[internal(discrete)]
+    pub gust: Vector3<T>,
+    /// How far below 1 the commands are clipped, as by a weak battery. For the same.
+    #[internal(discrete)]
+    pub sag: T,
 }
 
 /// Where the rotors are, and how they twist the body.

@@ -8,7 +8,7 @@ use nalgebra::{Matrix4, Vector3, Vector4};
 use crate::airframe::{FORWARD, LEFT, signed};
 use crate::attitude::{euler_angles, from_euler_angles, rotation};
 use crate::sensor::sin_cos;
-use crate::{Body, Derived, Imu, Inertial, Motion, Outputs, Rdd2, State, Truth};
+use crate::{Body, Derived, Imu, Inertial, Motion, Outputs, Rdd2, Sensor, State, Truth};
 
 /// The sign of each rotor's yaw moment.
 const TWIST: [f64; 4] = [-1.0, 1.0, -1.0, 1.0];
@@ -62,13 +62,22 @@ impl<T: Real> Plant<T> for Rdd2<T> {
             self.gravity > 0.0 || !self.enable_vibration,
             "gravity_m_s2 is 0, but must be above 0 with vibration on, which scales with hover"
         );
+        ensure!(
+            self.airframe.leg_stiffness > 0.0 || !self.start_at_rest,
+            "airframe.legStiffness_N_m is 0, but must be above 0 for startAtRest"
+        );
         Ok(())
     }
 
     fn initial_state(&self) -> State<T> {
         let (initial, attitude) = (&self.initial, from_euler_angles(&self.initial.euler));
         let mut position = initial.position_offset;
-        position.z += self.airframe.leg_length + self.initial_ground_clearance;
+        let (mut clearance, mut sensor) = (self.initial_ground_clearance, Sensor::default());
+        if self.start_at_rest {
+            clearance = -self.mass * self.gravity / (self.airframe.leg_stiffness * 4.0);
+            sensor.accel.z = if self.filter_active { self.gravity } else { T::zero() };
+        }
+        position.z += self.airframe.leg_length + clearance;
         let body = Body {
             rotor_speed: initial.rotor_speed,
             attitude,
@@ -76,7 +85,7 @@ impl<T: Real> Plant<T> for Rdd2<T> {
             velocity: rotation(&attitude).transpose() * initial.velocity,
             body_rate: initial.body_rate,
         };
-        State { motion: Motion { body, ..Motion::default() }, ..State::default() }
+        State { motion: Motion { body, sensor }, ..State::default() }
     }
 
     #[inline(always)]
@@ -93,9 +102,9 @@ impl<T: Real> Plant<T> for Rdd2<T> {
     #[inline(always)]
     fn outputs(&self, state: &State<T>, time: T) -> Outputs<T> {
         let Motion { body, sensor } = &state.motion;
-        let specific_force = self.wrench(body).force * self.derived.per_mass;
-        let vibration = self.vibration(&state.motion);
         let rotation = rotation(&body.attitude);
+        let specific_force = self.wrench(body, &rotation).force * self.derived.per_mass;
+        let vibration = self.vibration(&state.motion);
         let raw = Inertial { gyro: body.body_rate, accel: specific_force } + vibration;
         let sensed = self.sensed(sensor, raw);
         Outputs {

@@ -6,8 +6,9 @@
 use std::path::PathBuf;
 
 use model_description::{Causality, Variability};
+use rustc_hash::FxHashMap;
 
-use crate::backend::{Backend, Interface, Origin};
+use crate::backend::{Backend, Host, Interface, Origin};
 use crate::catalog::{Entry, reference_of};
 use crate::error::{Error, Result};
 
@@ -23,6 +24,8 @@ pub struct Export {
     pub own_token: Option<&'static str>,
     /// The parameters that `build-fmu --tunable` named, with `;` between them.
     pub made_tunable: Option<&'static str>,
+    /// What `build-fmu --start-value` gave, as `REFERENCE=NUMBER` with `;` between them.
+    pub start_values: Option<&'static str>,
     /// Makes the model with its start values.
     pub create: fn(&Origin) -> Result<Box<dyn Backend>>,
 }
@@ -37,7 +40,10 @@ impl Export {
 
     /// The model with its start values, if it suits the interface.
     pub(crate) fn model(&self, origin: &Origin) -> Result<Box<dyn Backend>> {
-        let backend = (self.create)(origin)?;
+        let mut backend = (self.create)(origin)?;
+        if let Some(list) = self.start_values.filter(|list| !list.is_empty()) {
+            set_start_values(&mut *backend, list)?;
+        }
         if origin.interface == Interface::ModelExchange {
             let refusal =
                 |reason| Error::new(format_args!("it has no Model Exchange, as {reason}"));
@@ -78,6 +84,24 @@ impl Export {
         let derived = || format!("{{{name}-{:08x}{suffix}}}", reference_of(name));
         self.own_token.map_or_else(derived, Into::into)
     }
+}
+
+fn set_start_values(backend: &mut dyn Backend, list: &str) -> Result {
+    let catalog = backend.catalog()?;
+    let slots =
+        catalog.iter().flat_map(|entry| entry.element_references().into_iter().zip(entry.slots()));
+    let slots: FxHashMap<_, _> = slots.collect();
+    for item in list.split(';') {
+        let parse = |(reference, value): (&str, &str)| {
+            Some((*slots.get(&reference.parse().ok()?)?, value.parse().ok()?))
+        };
+        let (slot, value) = item
+            .split_once('=')
+            .and_then(parse)
+            .ok_or_else(|| Error::new("a built-in start value is not the plant's"))?;
+        backend.write(&Host::silent(), &[slot as u32], &[value])?;
+    }
+    backend.retune()
 }
 
 /// Makes this crate's library an FMU of the given [`Plant`](crate::Plant). The model takes the
@@ -126,6 +150,7 @@ macro_rules! __register {
                 license: env!("CARGO_PKG_LICENSE"),
                 own_token: $token,
                 made_tunable: option_env!("FMU_RUNTIME_TUNABLE"),
+                start_values: option_env!("FMU_RUNTIME_START_VALUES"),
                 create: $create,
             }
         }

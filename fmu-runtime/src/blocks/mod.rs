@@ -8,5 +8,5 @@ mod noise;
 mod sampling;
 
 pub use delay::{Delay, Delayed};
-pub use noise::{Noise, RandomWalk};
+pub use noise::{Noise, RandomWalk, gaussian};
 pub use sampling::{SampleHold, quantized};

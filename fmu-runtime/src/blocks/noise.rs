@@ -45,7 +45,7 @@ impl<T: Real> Plant<T> for Noise<T> {
     fn events(&mut self, _: &mut (), when: &mut When<T>) {
         if when.starts() | when.every(self.period) {
             self.output =
-                self.deviation * gaussian(self.seed, self.place, when.time() / self.period);
+                self.deviation * draw_for_period(self.seed, self.place, when.time() / self.period);
         }
     }
 }
@@ -84,17 +84,23 @@ impl<T: Real> Plant<T> for RandomWalk<T> {
     #[inline]
     fn events(&mut self, _: &mut (), when: &mut When<T>) {
         if when.every(self.period) & !when.starts() {
-            let draw = gaussian(self.seed, self.place, when.time() / self.period);
+            let draw = draw_for_period(self.seed, self.place, when.time() / self.period);
             self.output += self.deviation * self.period.sqrt() * draw;
         }
     }
 }
 
-/// The standard normal value of the period that has begun, by the Box-Muller transform.
-fn gaussian<T: Real>(seed: T, place: T, periods: T) -> f64 {
+/// The value of the period that has begun.
+fn draw_for_period<T: Real>(seed: T, place: T, periods: T) -> f64 {
     // A tick may come a rounding error early.
     let tick = Real::floor(periods.value() + 1e-3) as i64 as u64;
-    let keys = [seed.value() as u64, place.value() as u64, tick];
+    gaussian([seed.value() as u64, place.value() as u64, tick])
+}
+
+/// A standard normal value that follows from its keys alone, such as a seed, a channel and the number
+/// of a sample. Other keys give an independent one.
+pub fn gaussian(keys: [u64; 3]) -> f64 {
+    // The Box-Muller transform.
     let first = keys.into_iter().fold(0, |hash, key| scrambled(hash ^ key));
     let [size, turn] =
         [first, scrambled(first)].map(|bits| ((bits >> 12) as f64 + 0.5) * f64::EPSILON);
