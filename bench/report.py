@@ -2,6 +2,7 @@
 
 import argparse
 
+import bridge
 import exchanges
 import harness
 import sparse
@@ -11,7 +12,9 @@ import systems
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(prog="bench/run", description=__doc__)
     parser.add_argument("--no-peers", action="store_true", help="leave out the other exporters")
-    parser.add_argument("--only", choices=["exchanges", "stiff", "sparse", "harness", "systems"], help="run one part")
+    parser.add_argument(
+        "--only", choices=["exchanges", "stiff", "sparse", "harness", "systems", "bridge"], help="run one part"
+    )
     arguments = parser.parse_args()
     if arguments.only in (None, "exchanges"):
         exchanges.report(with_peers=not arguments.no_peers)
@@ -23,3 +26,5 @@ if __name__ == "__main__":
         harness.report()
     if arguments.only in (None, "systems"):
         systems.report()
+    if arguments.only in (None, "bridge"):
+        bridge.report()

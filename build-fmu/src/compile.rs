@@ -14,7 +14,9 @@ use crate::start_values::{self, Resolved, StartValue};
 use crate::target::{System, Target};
 use crate::variant::Interface;
 
-const RELEASE_PROFILE: [(&str, &str); 5] = [
+const RELEASE_PROFILE: [(&str, &str); 6] = [
+    // The plant alone is told otherwise, so that all plants share one build of their dependencies.
+    ("LTO", "off"),
     ("OPT_LEVEL", "3"),
     ("CODEGEN_UNITS", "1"),
     ("STRIP", "symbols"),
@@ -56,7 +58,7 @@ pub fn libraries(plant: &Plant, targets: &[Target], changes: &Changes) -> Result
         let mut command = cargo_rustc(plant, &host[0], tunables, values);
         command.arg("--features=fmu-runtime/describe");
         command.env("CARGO_PROFILE_DEV_PANIC", "unwind").env("CARGO_PROFILE_DEV_DEBUG", "false");
-        run(command, plant, &host[0])
+        run(command, plant, &host[0], false)
     };
     let (mut describing, mut values) = (build_describing(&Vec::new())?, Vec::new());
     if !changes.start_values.is_empty() {
@@ -69,12 +71,12 @@ pub fn libraries(plant: &Plant, targets: &[Target], changes: &Changes) -> Result
         describing = build_describing(&values)?;
         start_values::confirm(&values, &describe(plant, &describing, Layout::Scalars)?)?;
     }
-    let lto = if count_states(plant, &describing)? < FEWEST_STATES_FOR_LTO { "off" } else { "fat" };
+    let lto = count_states(plant, &describing)? >= FEWEST_STATES_FOR_LTO;
 
     let ship = |target: &Target| {
         let (platform, extension) = (target.platform.clone(), target.library_extension());
-        let command = optimising(cargo_rustc(plant, target, tunables, &values), target, lto)?;
-        Ok(Shipped { platform, extension, path: run(command, plant, target)? })
+        let command = optimising(cargo_rustc(plant, target, tunables, &values), target)?;
+        Ok(Shipped { platform, extension, path: run(command, plant, target, lto)? })
     };
     let targets = if targets.is_empty() { &host } else { targets };
     let shipped = targets.iter().map(ship).collect::<Result<Vec<_>>>()?;
@@ -104,7 +106,7 @@ fn cargo_rustc(plant: &Plant, target: &Target, tunables: &[String], values: &Res
         command
             .env_remove(format!("CARGO_TARGET_{}_LINKER", triple.to_uppercase().replace('-', "_")));
     }
-    // Cargo skips link-time optimisation for a crate that is also built as an rlib.
+    // There is no link-time optimisation for a crate that is also built as an rlib.
     command.args(["rustc", "--lib", "--crate-type=cdylib"]);
     command.arg("--message-format=json-render-diagnostics").stderr(Stdio::inherit());
     command.arg("--manifest-path").arg(&plant.package.manifest_path);
@@ -119,10 +121,10 @@ fn cargo_rustc(plant: &Plant, target: &Target, tunables: &[String], values: &Res
     command
 }
 
-fn optimising(mut command: Command, target: &Target, lto: &str) -> Result<Command> {
+fn optimising(mut command: Command, target: &Target) -> Result<Command> {
     command.arg("--release");
     command.args(target.argument().map(|triple| format!("--target={triple}")));
-    for (setting, value) in RELEASE_PROFILE.into_iter().chain([("LTO", lto)]) {
+    for (setting, value) in RELEASE_PROFILE {
         command.env(format!("CARGO_PROFILE_RELEASE_{setting}"), value);
     }
     for name in SMALL_CRATES {
@@ -132,10 +134,11 @@ fn optimising(mut command: Command, target: &Target, lto: &str) -> Result<Comman
     Ok(command)
 }
 
-fn run(mut command: Command, plant: &Plant, target: &Target) -> Result<PathBuf> {
+fn run(mut command: Command, plant: &Plant, target: &Target, lto: bool) -> Result<PathBuf> {
     // Without a flag that names the folder, cargo takes the library of another plant of this name
     // as fresh, if the two share a target folder.
     command.arg("--").arg(format!("--remap-path-prefix={}=.", plant.workspace.root().display()));
+    command.args(lto.then_some("-Clto=fat"));
     command.args(linker_flag(target).map(|flag| format!("-Clink-arg={flag}")));
     let output = command.output().context("can't run cargo")?;
     ensure!(output.status.success(), "cargo failed for {}; see above", target.platform);
@@ -155,6 +158,8 @@ fn rustflags(target: &Target) -> Vec<String> {
     let cargo_home = cargo_home.or_else(|| Some(env::home_dir()?.join(".cargo")));
     let remap = cargo_home.map(|home| format!("--remap-path-prefix={}=cargo", home.display()));
     let mut flags = Vec::from_iter(remap);
+    // Link-time optimisation needs this in every crate.
+    flags.push("-Cembed-bitcode=yes".into());
     if is_msvc(target) {
         flags.push("-Ctarget-feature=+crt-static".into());
     }

@@ -27,6 +27,9 @@ mod studies;
 mod system;
 
 pub use anyhow::{Error, Result};
+#[cfg(feature = "packets")]
+#[doc(hidden)]
+pub use files::packets;
 pub use files::plot::plot;
 pub use files::result_file::ResultWriter;
 pub use files::series::{Column, Series};
@@ -57,5 +60,8 @@ pub use studies::{
     trim::{Trim, Trimmed},
     variation::{Distribution, Variation},
 };
+#[cfg(feature = "full")]
+#[doc(hidden)]
+pub use studies::{bridge, pace::Pacer};
 #[cfg(feature = "full")]
 pub use system::connect::Blueprint;

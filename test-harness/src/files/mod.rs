@@ -1,7 +1,9 @@
-//! Tables, results and plots. Nothing here runs an FMU.
+//! Tables, results, plots and packets. Nothing here runs an FMU.
 
 mod header;
 pub mod numbers;
+#[cfg(feature = "packets")]
+pub mod packets;
 pub mod plot;
 mod records;
 pub mod result_file;

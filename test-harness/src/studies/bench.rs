@@ -6,11 +6,12 @@ use anyhow::{Result, ensure};
 use hdrhistogram::Histogram;
 use serde::Serialize;
 
+use super::pace::Pacer;
 use super::simulate::Simulation;
 use crate::importer::fmu::Fmu;
 
-/// Sleeping may overrun by about this much, so the rest of a wait is spun.
-const SLEEP_MARGIN: Duration = Duration::from_millis(2);
+/// Sleeping may overrun by about this many seconds, so the rest of a wait is spun.
+const SLEEP_MARGIN: f64 = 2e-3;
 
 /// When each step starts.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -49,6 +50,7 @@ pub fn bench(fmu: &Fmu, simulation: &Simulation, pace: Pace) -> Result<Benchmark
     run.records_events = false;
     let mut latencies = Histogram::<u64>::new_with_max(3_600_000_000_000, 3)?;
     let (start_time, mut missed_deadlines, began) = (run.time(), 0, Instant::now());
+    let pacer = Pacer::new(start_time);
     loop {
         let (from, before) = (run.time(), Instant::now());
         if !run.advance()? {
@@ -61,8 +63,8 @@ pub fn bench(fmu: &Fmu, simulation: &Simulation, pace: Pace) -> Result<Benchmark
         let allowed = Duration::try_from_secs_f64(run.time() - since).unwrap_or_default();
         missed_deadlines += u64::from(after - origin > allowed);
         if pace == Pace::RealTime {
-            std::thread::sleep(allowed.saturating_sub(began.elapsed() + SLEEP_MARGIN));
-            while began.elapsed() < allowed {
+            while !pacer.nap_until(run.time() - SLEEP_MARGIN) {}
+            while pacer.lag(run.time()) < 0.0 {
                 std::hint::spin_loop();
             }
         }

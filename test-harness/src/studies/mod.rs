@@ -3,6 +3,8 @@
 #[cfg(feature = "full")]
 pub mod bench;
 #[cfg(feature = "full")]
+pub mod bridge;
+#[cfg(feature = "full")]
 pub mod check;
 pub mod compare;
 #[cfg(feature = "full")]
@@ -15,6 +17,8 @@ mod input;
 mod least_squares;
 #[cfg(feature = "full")]
 pub mod linearize;
+#[cfg(feature = "full")]
+pub mod pace;
 pub mod response;
 pub mod run;
 mod schedule;

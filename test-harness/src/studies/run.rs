@@ -87,12 +87,15 @@ impl<'f> Run<'f> {
         Ok(true)
     }
 
-    /// Moves through any events to a row at a time of the caller's choice.
-    pub(crate) fn advance_to(&mut self, end: f64) -> Result<()> {
+    /// Moves through any events to a time of the caller's choice. [`Self::read_row`] must follow.
+    pub(crate) fn move_to(&mut self, end: f64) -> Result<()> {
         let from = self.time();
         self.records_events = false;
-        let moved = self.step_to(end).and_then(|()| self.instance.read(&mut self.outputs));
-        moved.with_context(|| format!("the run failed at t = {from}"))
+        self.step_to(end).with_context(|| format!("the run failed at t = {from}"))
+    }
+
+    pub(crate) fn read_row(&mut self) -> Result<()> {
+        self.instance.read(&mut self.outputs).map(|()| self.inspect_row())
     }
 
     fn step_to(&mut self, end: f64) -> Result<()> {

@@ -273,7 +273,7 @@ pub fn is_measured(variable: &Variable) -> bool {
     matches!(variable.causality, Output | Local | CalculatedParameter | Independent)
 }
 
-fn is_drivable(variable: &Variable) -> bool {
+pub fn is_drivable(variable: &Variable) -> bool {
     variable.causality == Causality::Input
         || variable.causality == Causality::Parameter
             && variable.variability() == Variability::Tunable

@@ -2,6 +2,7 @@
 
 mod analyse;
 mod arguments;
+mod bridge;
 mod check;
 mod child;
 mod connect;
@@ -34,7 +35,7 @@ use crate::paths::Files;
 
 /// Runs, tests and analyses FMUs of FMI 2 and 3, for Co-Simulation or Model Exchange.
 ///
-/// The exit status is 0 for success, 1 for a failed `check`, `compare`, `trim` or `fit`, and 2 for an error.
+/// The exit status is 0 for success, 1 for a failed `check`, `compare`, `trim`, `fit` or `bridge`, and 2 for an error.
 #[derive(Parser)]
 #[command(name = "fmu-harness", version)]
 enum Invocation {
@@ -64,6 +65,8 @@ enum Command {
     Sweep(sweep::Sweep),
     /// Test an FMU against the standard and for good manners
     Check(check::Check),
+    /// Fly an FMU under ArduPilot, PX4 or Betaflight
+    Bridge(bridge::Bridge),
     /// Time the steps of an FMU
     Bench(analyse::Bench),
 }
@@ -79,6 +82,7 @@ impl Command {
                 point.run.files(&point.output_file)
             }
             Self::Fit(fit) => fit.files(),
+            Self::Bridge(bridge) => bridge.files(),
             Self::Sweep(sweep) => sweep.files(),
             Self::Check(check) => {
                 Files { read: vec![&check.fmu], prints: true, ..Files::default() }
@@ -95,6 +99,7 @@ impl Command {
                 point.run.time_limit
             }
             Self::Bench(bench) => bench.run.time_limit,
+            Self::Bridge(bridge) => bridge.run.time_limit,
             _ => None,
         }
     }
@@ -108,6 +113,7 @@ impl Command {
             Self::Connect(connect) => connect.run(supervisor)?,
             Self::Trim(trim) => return trim.run(supervisor),
             Self::Linearize(linearize) => return linearize.run(supervisor),
+            Self::Bridge(bridge) => return bridge.run(supervisor),
             Self::Fit(fit) => return fit.run(supervisor),
             Self::Sweep(sweep) => sweep.run(supervisor)?,
             Self::Check(check) => return check.run(supervisor),

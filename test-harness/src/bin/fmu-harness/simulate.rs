@@ -3,11 +3,14 @@
 use std::path::PathBuf;
 
 use anyhow::{Context, Result};
-use test_harness::{Fmu, ResultWriter, Run, Selection, Series, StepResponse, Value, plot};
+use test_harness::{Fmu, Pacer, ResultWriter, Run, Selection, Series, StepResponse, Value, plot};
 
 use crate::arguments::{RunArguments, split_name, svg_path};
 use crate::child::{Supervisor, progress, say};
 use crate::paths::Files;
+
+/// In seconds. Any operating system is this late now and then.
+const NOTICEABLE_LAG: f64 = 0.02;
 
 #[derive(clap::Args)]
 pub struct Simulate {
@@ -29,6 +32,9 @@ pub struct Simulate {
     /// How near its target a signal has settled [default: 0.5]
     #[arg(long)]
     band: Option<f64>,
+    /// Keep to the wall clock, and write each row when its time has come
+    #[arg(long)]
+    realtime: bool,
 }
 
 fn signal_and_target(text: &str) -> Result<(String, Option<f64>)> {
@@ -109,6 +115,7 @@ impl Simulate {
         let rows = supervisor.rows(self.output_file.as_deref());
         let mut writer = ResultWriter::new(rows, ["time"].into_iter().chain(names))?;
         let bar = progress(run.steps(), self.output_file.is_some())?;
+        let (pacer, mut worst_lag) = (Pacer::new(run.time()), 0.0_f64);
         loop {
             writer
                 .row([&[Value::Float(run.time())][..]].into_iter().chain(run.outputs().cells()))?;
@@ -118,10 +125,24 @@ impl Simulate {
             if run.steps_done().is_multiple_of(1 + run.steps() / 1000) {
                 bar.set_position(run.steps_done());
             }
+            let before = run.time();
             if !run.advance()? {
-                return Ok(());
+                break;
+            }
+            if self.realtime {
+                let lag = pacer.lag(run.time());
+                worst_lag = if lag > (run.time() - before).max(NOTICEABLE_LAG) {
+                    worst_lag.max(lag)
+                } else {
+                    worst_lag
+                };
+                while !pacer.nap_until(run.time()) && supervisor.check_interrupt().is_ok() {}
             }
         }
+        if worst_lag > 0.0 {
+            say(format_args!("warning: the run fell behind the clock by up to {worst_lag:.3} s"));
+        }
+        Ok(())
     }
 
     fn print_response(

@@ -93,7 +93,7 @@ impl<'f> Log<'f> {
         let mut run = self.simulation.start_on(instance, extras)?;
         let mut recorded: Vec<_> = run.outputs().numbers().collect();
         for &stop in &self.stops[1..] {
-            run.advance_to(stop)?;
+            run.move_to(stop).and_then(|()| run.read_row())?;
             ensure!(run.time() == stop, "the FMU ended the run at t = {}", run.time());
             recorded.extend(run.outputs().numbers());
         }
