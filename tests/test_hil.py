@@ -142,3 +142,11 @@ def test_build_fmu_builds_in_other_start_values(tmp_path):
         ("der(h)=1", "read-only"),
     ]:
         assert message in run(*build, f"--start-value={flag}", cwd=ROOT, status=1).stderr
+
+
+@pytest.mark.parametrize("fmu", [RDD2, HIL])
+def test_a_pinned_state_goes_on_as_an_unbroken_run_does(fmu):
+    values = "commands.motor=0.75 startAtRest=true disturbance.wind*=3 disturbance.rotorEffectiveness[2]=0.99"
+    unbroken = simulate(fmu, f"{values} disturbance.force*=0.5 disturbance.moment*=0.001", "", 1, 0.05)
+    state = ROOT / f"tests/pinned/{fmu.stem}-disturbed.v1.state"
+    assert simulate(fmu, "", "", 1, 0.05, "--initial-fmu-state-file", state) == pytest.approx(unbroken[10:], abs=1e-5)

@@ -1,6 +1,6 @@
 //! What only the library can do.
 
-use test_harness::{Distribution, Outcome, Simulation, Sweep};
+use test_harness::{Distribution, Fit, Outcome, Simulation, Sweep, Table};
 
 use crate::open;
 
@@ -43,4 +43,14 @@ fn a_study_on_threads_gives_the_outcomes_of_single_runs() {
         .unwrap();
     assert_eq!(outcomes, (0..20).map(|run| study.outcome(run)).collect::<Vec<Outcome>>());
     assert!(outcomes.iter().all(|outcome| outcome.error.is_none()));
+}
+
+#[test]
+fn a_fit_on_threads_finds_the_friction_of_a_steady_rate() {
+    let mut fit = Fit::default();
+    fit.free = vec!["friction".into()];
+    let log = Table::parse("time,pwm_pct,angular_vel_dps\n0,10,0\n8,10,0.96\n9,10,0.96").unwrap();
+    let fitted = fit.run(&open("rudder"), &log).unwrap();
+    // The command is raised to 12%, and the gain is 0.2.
+    assert!((fitted.values[0].1 - 12.0 * 0.2 / 0.96).abs() < 1e-6, "{fitted:?}");
 }

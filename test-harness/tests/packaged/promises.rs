@@ -9,7 +9,7 @@ use crate::{FMUS, open, test_data};
 
 #[test]
 fn names_value_references_and_tokens_stay() {
-    for name in FMUS {
+    for name in FMUS.into_iter().chain(["rdd2-hil"]) {
         let fmu = open(name);
         let pinned = fs::read_to_string(test_data(&format!("pinned/{name}.references"))).unwrap();
         let mut lines = pinned.lines();
