@@ -34,11 +34,13 @@ pub struct Battery<T = f64> {
     /// Current.
     #[output(discrete, name = "current_A", unit = "A")]
     pub current: T,
+    /// How far the motors' top speed falls short, as a part of it.
+    #[internal(discrete)]
+    pub sag: T,
 }
 
 impl<T: Real> Battery<T> {
-    /// Gives how far the motors' top speed falls short, as a part of it.
-    pub fn update(&mut self, vehicle: &Rdd2<T>, speeds: &Vector4<T>, used_charge: T) -> T {
+    pub fn update(&mut self, vehicle: &Rdd2<T>, speeds: &Vector4<T>, used_charge: T) {
         let charge = (T::one() - used_charge / self.capacity).max(T::zero());
         let cell =
             (charge * (FULL_CELL - LOW_CELL) + LOW_CELL) * (charge / LAST_CHARGE).min(T::one());
@@ -55,6 +57,6 @@ impl<T: Real> Battery<T> {
         if self.resistance > 0.0 {
             self.current = (open - self.voltage) / self.resistance;
         }
-        (T::one() - self.voltage / (self.cells * WEAK_CELL)).max(T::zero())
+        self.sag = (T::one() - self.voltage / (self.cells * WEAK_CELL)).max(T::zero());
     }
 }

@@ -57,7 +57,7 @@ pub struct Gusts<T = f64> {
 }
 
 impl<T: Real> Gusts<T> {
-    pub fn update(&mut self, seed: T, sample: T) -> Vector3<T> {
+    pub fn update(&mut self, seed: T, sample: T) {
         let draws = noise(seed, 0, sample);
         self.velocity = Vector3::from_fn(|axis, _| {
             wander(
@@ -68,6 +68,5 @@ impl<T: Real> Gusts<T> {
                 self.duration,
             )
         });
-        self.velocity
     }
 }

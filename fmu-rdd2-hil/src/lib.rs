@@ -138,6 +138,12 @@ impl<T: Real> Plant<T> for Rdd2Hil<T> {
             .for_each(|(it, channel)| it.channel = channel.into());
     }
 
+    #[inline(always)]
+    fn wire(&mut self, _state: &State<T>, _time: T) {
+        self.vehicle.disturbance.gust = self.gusts.velocity;
+        self.vehicle.disturbance.sag = self.battery.sag;
+    }
+
     fn check(&self) -> Result {
         self.gps.check()
     }
@@ -157,9 +163,8 @@ impl<T: Real> Plant<T> for Rdd2Hil<T> {
                 self.seed,
                 sample,
             );
-            self.vehicle.disturbance.gust = self.gusts.update(self.seed, sample);
-            self.vehicle.disturbance.sag =
-                self.battery.update(&self.vehicle, &body.rotor_speed, state.used_charge);
+            self.gusts.update(self.seed, sample);
+            self.battery.update(&self.vehicle, &body.rotor_speed, state.used_charge);
         }
         self.gps.events(when, &self.origin, self.seed, || self.vehicle.outputs().truth);
         self.imu.events(when, &state.drift, || self.vehicle.outputs().imu_mean);

@@ -122,11 +122,11 @@ pub struct Disturbance<T = f64> {
     /// Outside moment.
     #[tunable(name = "momentBodyFlu_N_m", unit = "N.m")]
     pub moment: Vector3<T>,
-    /// Added to the wind. For the events of a plant that holds this one as a part.
-    #[internal(discrete)]
+    /// Added to the wind. A plant that holds this one as a part may wire it.
+    #[internal(wired)]
     pub gust: Vector3<T>,
-    /// How far below 1 the commands are clipped, as by a weak battery. For the same.
-    #[internal(discrete)]
+    /// How far below 1 the commands are clipped, as by a weak battery. It may be wired too.
+    #[internal(wired)]
     pub sag: T,
 }
 

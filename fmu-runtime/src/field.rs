@@ -33,6 +33,8 @@ pub struct Field {
     /// Empty, one for all, or one for each element; as is `start`.
     pub nominal: &'static [f64],
     pub discrete: bool,
+    /// Whether a holder's `wire` may set it, although it is no input.
+    pub wired: bool,
     pub len: usize,
     pub shape: Shape,
     pub boolean: bool,
@@ -71,6 +73,7 @@ impl Field {
             advised_min: None,
             nominal: &[],
             discrete: false,
+            wired: false,
             len,
             shape: Shape::SCALAR,
             boolean: false,

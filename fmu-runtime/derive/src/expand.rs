@@ -172,7 +172,16 @@ fn number_or(number: Option<&Expr>, fallback: TokenStream) -> TokenStream {
 
 fn declaration(field: &Field, t: &Ident) -> TokenStream {
     let Field {
-        name, description, start, nominal, discrete, whole, as_parameters, qualifies, ..
+        name,
+        description,
+        start,
+        nominal,
+        discrete,
+        wired,
+        whole,
+        as_parameters,
+        qualifies,
+        ..
     } = field;
     let variables = as_variables(field, t);
     let (role, salt) = (if field.is_group() { "group" } else { &field.role }, field.salt);
@@ -202,6 +211,7 @@ fn declaration(field: &Field, t: &Ident) -> TokenStream {
             advised_min: #advised_min,
             nominal: &[#(#nominal),*],
             discrete: #discrete,
+            wired: #wired,
             len: #variables::LEN,
             shape: #variables::SHAPE,
             boolean: #variables::BOOLEAN,

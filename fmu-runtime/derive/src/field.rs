@@ -49,6 +49,7 @@ pub struct Field {
     pub whole: bool,
     pub nominal: Vec<TokenStream>,
     pub discrete: bool,
+    pub wired: bool,
     pub as_parameters: bool,
     pub qualifies: bool,
 }
@@ -83,6 +84,7 @@ impl Field {
             whole: false,
             nominal: Vec::new(),
             discrete: false,
+            wired: false,
             as_parameters: false,
             qualifies: false,
         };
@@ -165,6 +167,7 @@ impl Field {
             (_, "max") => self.max = Some(option.value()?.parse()?),
             (_, "whole") => self.whole = true,
             (_, "nominal") => self.nominal = elements(&option.value()?.parse()?),
+            (_, "wired") if self.role == "internal" => self.wired = true,
             (_, "discrete") if ["output", "local", "internal"].contains(&self.role.as_str()) => {
                 self.discrete = true;
             }

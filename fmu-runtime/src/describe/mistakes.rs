@@ -49,6 +49,7 @@ pub fn refuse(catalog: &[Entry], dependencies: Dependencies) -> Result {
         if let Some(dependencies) = dependencies
             && entry.section == Section::Settings
             && !entry.is_wired()
+            && !entry.field.is_some_and(|field| field.wired)
             && !entry.is_settable()
             && let Some(source) =
                 catalog.iter().filter(varying).find(|source| depends(entry, source, dependencies))

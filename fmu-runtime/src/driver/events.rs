@@ -335,7 +335,7 @@ fn take_discrete_changes<T: Real, P: Plant<T>>(plant: &mut P, acted: &P, time: f
     let mut wrong = None;
     walk(P::FIELDS, |path, first| {
         // Wiring sets these, anew for each use.
-        if path.field.role == Role::Input && path.is_in_part() {
+        if (path.field.role == Role::Input || path.field.wired) && path.is_in_part() {
             return;
         }
         for index in first..first + path.field.len {

@@ -26,7 +26,9 @@ pub fn driven_settings<T: Real, P: Plant<T>>() -> Result<Vec<usize>> {
             one.value_at(index).value().to_bits() != other.value_at(index).value().to_bits()
         };
         let is_part_input = is_in_part && role == Role::Input;
-        if !is_part_input && indices.clone().any(|index| differs(&plant, &wired, index)) {
+        if !(is_part_input || is_in_part && field.wired)
+            && indices.clone().any(|index| differs(&plant, &wired, index))
+        {
             return Err(Error::new(format_args!(
                 "`wire` sets `{}`, but may only set the inputs of parts",
                 name()
