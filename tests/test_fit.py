@@ -105,3 +105,45 @@ def test_a_log_that_cannot_be_fitted_is_refused_with_the_cause(tmp_path):
     assert "line 3, column 2" in refuse("time,angle_deg\n0,0\n1,high\n")
     assert "too few" in refuse("time,angle_deg\n0,0\n")
     assert "is also a column" in refuse("time,friction,angle_deg\n0,1,0\n1,1,0\n")
+
+
+def write_log(path, rows):
+    path.write_text("time,u,y\n" + "".join(f"{time},{u},{y}\n" for time, u, y in rows))
+    return path
+
+
+def test_an_output_that_follows_an_input_at_once_is_matched_with_its_own_row(block, tmp_path):
+    x, rows, uniform = 0, [], random.Random(1).uniform
+    for row in range(50):
+        u = uniform(-1, 1)
+        rows.append((row / 10, u, x + 2 * u))
+        x += (u - x) * -math.expm1(-0.3)
+    result, warnings = fit(
+        block("both", "unknown"), write_log(tmp_path / "log.csv", rows), "a b d", *flags("start-value", "a=-1 c=1")
+    )
+    assert (result["values"], warnings) == (pytest.approx({"a": -3, "b": 3, "d": 2}, rel=1e-4), "")
+
+
+def test_the_data_decide_what_inputs_did_between_rows(block, tmp_path):
+    lag, given = block("lag"), flags("start-value", "a=-1 b=1 c=1")
+    times = [row / 20 for row in range(200)]
+    rows = [
+        (t, math.sin(3 * t), (2 * math.sin(3 * t) - 3 * math.cos(3 * t) + 3 * math.exp(-2 * t)) / 13) for t in times
+    ]
+    result, warnings = fit(lag, write_log(tmp_path / "log.csv", rows), "a b", *given, "--start-time=2")
+    assert result["values"] == pytest.approx({"a": -2, "b": 1}, rel=0.005)
+    assert "straight lines" in warnings
+    own = ["--output-interval=0.1", "--stop-time=9", "--output-file", tmp_path / "own.csv"]
+    harness(
+        "simulate",
+        lag,
+        *given,
+        "--start-value=a=-5",
+        "--input-file",
+        tmp_path / "log.csv",
+        *own,
+        *flags("output-variable", "u y"),
+    )
+    result, warnings = fit(lag, tmp_path / "own.csv", "a b", *given)
+    assert result["values"] == pytest.approx({"a": -5, "b": 1}, rel=1e-4)
+    assert "from the row before" in warnings

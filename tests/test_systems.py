@@ -122,3 +122,11 @@ def test_every_command_takes_a_system(system, block, tmp_path):
     steady = harness("trim", path, *flags("free", "a.x b.x"), *flags("target", "der(a.x)=0 der(b.x)=0"))
     assert json.loads(steady)["values"] == pytest.approx({"a.x": 1, "b.x": 1})
     assert "check each of its FMUs" in refusal("check", path)
+
+
+def test_a_loop_that_only_infinity_solves_is_refused_and_a_long_step_gets_a_warning(system, block):
+    path = system([block("a", "gain")], "a.y=a.u", "a.d=1 a.e=1")
+    assert "no solution at the start" in refusal("simulate", path)
+    assert numbers(harness("simulate", path, "--start-value=a.d=0.99999"), "a.y")[-1] == pytest.approx(1e5)
+    path = system([RUDDER, AUV], "rudder.angle_deg=auv.rudder_rad")
+    assert "only every 10 s" in run("fmu-harness", "simulate", path, "--output-interval=10").stderr

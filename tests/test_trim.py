@@ -105,3 +105,13 @@ def test_a_target_may_be_for_a_later_time_and_spare_freedom_is_named(block):
     assert json.loads(harness("trim", *given, "--free=u"))["values"]["u"] == pytest.approx(-1 / math.expm1(-2))
     assert "fix only 1 of the 2" in run("fmu-harness", "trim", *given, "--free=u", "--free=x").stderr
     assert 'did you mean "initial.u"' in refusal("trim", AUV, "--free=u", "--target=u=1")
+
+
+def test_a_large_offset_hides_no_miss_and_a_far_root_is_reached(block):
+    given = [block("gain", "gain"), "--free=u", "--stop-time=1", *flags("start-value", "d=1 e=5e6")]
+    assert (
+        "off by -3.75"
+        in run("fmu-harness", "trim", *given, "--start-value=q=-1", "--target=y=5000004", status=1).stderr
+    )
+    far = harness("trim", *given, "--start-value=u=1e-3", "--target=y=6e6")
+    assert json.loads(far)["values"]["u"] == pytest.approx(1e6)

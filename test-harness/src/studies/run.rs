@@ -21,6 +21,8 @@ pub struct Run<'f> {
     /// How many intervals are done.
     intervals: u64,
     pub(crate) records_events: bool,
+    /// How far into a step its inputs are sampled, in steps. At 1 that is just before its end.
+    pub(crate) input_lead: f64,
     /// Whether the present row is the one before an event.
     is_before_event: bool,
     /// A sentence about the first output that was NaN.
@@ -41,6 +43,7 @@ impl<'f> Run<'f> {
             grid,
             intervals: 0,
             records_events: true,
+            input_lead: 0.0,
             is_before_event: false,
             first_nan: None,
         };
@@ -103,10 +106,11 @@ impl<'f> Run<'f> {
         loop {
             let (now, mut until, mut jumps) = (self.time(), end, false);
             if let Some(input) = &mut self.input {
-                input.apply(&mut self.instance, now, slack)?;
                 let stop = input.next_stop(now + slack).filter(|_| variable_step);
                 until = stop.map(|it| it.0).filter(|&time| time < end - slack).unwrap_or(end);
                 jumps = stop.is_some_and(|(time, is_jump)| is_jump && time <= until + slack);
+                let sampled = now + (self.input_lead * (until - now) - 2.0 * slack).max(0.0);
+                input.apply(&mut self.instance, sampled, slack)?;
             }
             let is_fixed = !variable_step && now == self.grid.time_of(self.intervals);
             let is_whole =

@@ -19,6 +19,9 @@ use crate::importer::selection::{Selection, Signal};
 /// How far values are moved, in their own sizes, when the search is stuck where they have no effect.
 const NUDGES: [f64; 9] = [0.01, -0.01, 0.5, -0.5, 10.0, -10.0, 100.0, -100.0, 1e4];
 
+/// How many times its size a value may become in one descent, unless it was guessed to be 0.
+const MOST_GROWTH: f64 = 1e4;
+
 /// What to search for.
 #[derive(Clone, Debug, Default)]
 #[non_exhaustive]
@@ -209,8 +212,9 @@ impl<'f> Equations<'_, 'f> {
                 .zip(self.unknowns.scales(&at.point))
                 .map(|(slope, scale)| slope.abs() * scale)
                 .sum::<f64>();
-            let allowed =
-                if is_rough { 1e-6 } else { 1e-9 } * (terms + wanted.abs() / self.sizes[row]);
+            let rounding =
+                if self.has_few_digits() { 2e-7 } else { 1e-14 } * wanted.abs() / self.sizes[row];
+            let allowed = if is_rough { 1e-6 } else { 1e-9 } * terms + rounding;
             misses.push(
                 at.residuals[row].abs() / if terms > 0.0 { allowed } else { allowed.max(1e-14) },
             );
@@ -224,7 +228,17 @@ impl<'f> Equations<'_, 'f> {
 
     fn descend(&mut self, point: Vec<f64>) -> Result<Minimum> {
         let (residuals, unknowns) = (self.evaluate(&point)?, self.unknowns);
-        minimize(self, point, residuals, &unknowns.ranges, 1e-13)
+        // A value that runs off for ever less gain can make each run endless.
+        let fence = |at: usize| {
+            let farthest = if unknowns.guesses[at] == 0.0 {
+                f64::INFINITY
+            } else {
+                MOST_GROWTH * point[at].abs().max(unknowns.sizes[at])
+            };
+            [unknowns.ranges[at][0].max(-farthest), unknowns.ranges[at][1].min(farthest)]
+        };
+        let ranges: Vec<_> = (0..point.len()).map(fence).collect();
+        minimize(self, point, residuals, &ranges, 1e-13)
     }
 
     fn search(&mut self) -> Result<Minimum> {
@@ -234,7 +248,7 @@ impl<'f> Equations<'_, 'f> {
         for uses_derivatives in [true, false].into_iter().skip(usize::from(!self.uses_derivatives))
         {
             self.uses_derivatives = uses_derivatives;
-            for (moves_all, nudge) in [(false, 0.0)]
+            for (moves_all, nudge) in [(false, 0.0); 3]
                 .into_iter()
                 .chain([false, true].into_iter().flat_map(|all| NUDGES.map(|it| (all, it))))
             {

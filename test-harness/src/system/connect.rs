@@ -12,7 +12,7 @@ use zip::write::SimpleFileOptions;
 use zip::{DateTime, ZipWriter};
 
 use super::open::open;
-use super::sources::DEFAULT_DESCRIPTION;
+use super::sources::{DEFAULT_DESCRIPTION, is_system};
 use super::ssp::{Transformation, unit_element, unit_in};
 use super::wiring::check_types;
 use crate::files::value::Value;
@@ -78,6 +78,11 @@ impl Blueprint {
             ensure!(
                 !path.is_dir(),
                 "{} is a folder, but a system holds FMUs as archives",
+                path.display()
+            );
+            ensure!(
+                !is_system(path),
+                "{} is a system, and only FMUs can be connected",
                 path.display()
             );
             fmus.push(Fmu::open_single(path)?);
@@ -252,7 +257,7 @@ impl<'a> Draft<'a> {
         };
         match ends.each_ref().map(takes) {
             [true, true] => bail!("neither is an output"),
-            [false, false] => bail!("neither is an input"),
+            [false, false] => bail!("neither is an input or a parameter"),
             [true, false] => ends.reverse(),
             [false, true] => {}
         }
@@ -292,6 +297,15 @@ impl<'a> Draft<'a> {
                 typed = typed.with("unit", &unit.name);
                 self.units.entry(unit.name.clone()).or_insert(unit.clone());
             }
+            let is_bound = self.components[component]
+                .parameters
+                .iter()
+                .any(|it| it.get("name") == Some(&signal.name));
+            ensure!(
+                side == "start" || !is_bound,
+                "{} also has a start value, which would have no effect",
+                signal.name
+            );
             let causality = signal.variable.causality;
             self.needs_version_2 |= causality == Causality::Local;
             let connector =

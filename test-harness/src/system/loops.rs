@@ -25,6 +25,7 @@ impl Newton {
     pub fn solve(&mut self, mut guess: Vec<Value>, round: &mut Round) -> Result<bool> {
         // The best guess so far, how far that was off, and whether the matrix was made there.
         let mut best: Option<(DVector<f64>, f64, bool)> = None;
+        let mut largest = None;
         for _ in 0..MOST_ROUNDS {
             let result = round(&guess)?;
             if take_discrete(&mut guess, &result) {
@@ -34,6 +35,10 @@ impl Newton {
             let (given, returned) = (floats(&guess), floats(&result));
             let (miss, sizes) =
                 (&returned - &given, given.abs().sup(&returned.abs()).add_scalar(LEAST_SIZE));
+            // Without a solution the guess runs off, and the miss would look ever smaller beside it.
+            let sizes = sizes.inf(
+                largest.get_or_insert_with(|| DVector::repeat(sizes.len(), 1e3 * sizes.amax())),
+            );
             let (distance, error) = (miss.norm(), miss.component_div(&sizes).norm());
             let gain = best.as_ref().map_or(0.0, |best| distance / best.1);
             if error <= AIM || error <= ACCEPTABLE && gain > 0.5 {

@@ -40,6 +40,8 @@ pub struct System {
     pub wires: Vec<Wire>,
     pub first_values: Vec<Value>,
     pub order: Order,
+    /// `None` if no component drives another.
+    pub usual_step: Option<f64>,
     pub notes: Vec<String>,
 }
 
@@ -53,6 +55,8 @@ struct SystemMaster<'f> {
     held: Held,
     experiment: Experiment,
     time: f64,
+    /// The shortest default step of the components, until a far longer one has had its warning.
+    usual_step: Option<f64>,
     /// `None` outside Initialization Mode.
     is_settled: Option<bool>,
     /// After the members, which have them loaded.
@@ -95,6 +99,7 @@ impl Assembly for System {
             held: BTreeMap::new(),
             experiment: Experiment::default(),
             time: 0.0,
+            usual_step: self.usual_step,
             is_settled: None,
             _copies: own_copies,
         };
@@ -290,6 +295,14 @@ impl Master for SystemMaster<'_> {
 
     fn step(&mut self, time: f64, step: f64) -> Result<Arrival> {
         let end = time + step;
+        if let Some(usual) =
+            self.usual_step.take_if(|usual| step > 1.5 * *usual && self.control.is_none())
+        {
+            self.link.warn(format!(
+                "the components exchange values only every {step} s, though one's default step is {usual} s; \
+                 a shorter output interval or a tolerance limits the coupling error"
+            ));
+        }
         self.time = match &mut self.control {
             Some(control) => control.advance(&mut self.coupling, time, end, &self.link)?,
             None => self.coupling.advance(time, step, Hold::Whole).map(|()| end)?,

@@ -58,7 +58,14 @@ pub fn open(path: &Path) -> Result<Fmu> {
         "these parameters of the system name nothing that can be set, and are ignored: {}",
         unmatched.join(", ")
     );
+    let is_coupling = |wire: &Wire| {
+        [wire.from, wire.to].iter().all(|it| origins[it.reference].component().is_some())
+    };
     let system = System {
+        usual_step: description
+            .default_experiment
+            .and_then(|it| it.step_size)
+            .filter(|_| wires.iter().any(is_coupling)),
         order: order(&layout, &origins, &wires),
         lengths: plain
             .description()

@@ -14,6 +14,9 @@ use crate::paths::Files;
 use crate::start_values::ByName;
 
 #[derive(clap::Args)]
+#[command(mut_arg("start_time", |it| it.help("Match no earlier row [default: the log's first]")))]
+#[command(mut_arg("stop_time", |it| it.help("Match no later row [default: the log's last]")))]
+#[command(mut_arg("output_interval", |it| it.help("Longest step [default: about the usual time between rows]")))]
 #[command(mut_arg("input_file", |it| it.hide(true)))]
 #[command(mut_arg("output_variable", |it| it.help("Match only this signal; repeatable [default: all in the log]")))]
 pub struct Fit {

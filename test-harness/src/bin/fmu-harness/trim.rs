@@ -111,6 +111,11 @@ impl Linearize {
         let found = Linearization::of(&fmu, &simulation, self.dt)?;
         warn(&found);
         let found = if self.minimal { found.minimal() } else { found };
+        if self.minimal && found.model.states.is_empty() {
+            say(
+                "warning: at this point no input reaches an output through a state, so none is left",
+            );
+        }
         supervisor.save_json(self.point.output_file.as_deref(), &found).map(|()| 0)
     }
 }

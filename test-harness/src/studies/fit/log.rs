@@ -4,7 +4,9 @@ use std::path::PathBuf;
 use std::sync::Arc;
 
 use anyhow::{Context, Result, ensure};
+use model_description::Causality;
 
+use super::timing::{Timing, has_feedthrough};
 use crate::files::series::{Column, Series};
 use crate::files::table::Table;
 use crate::importer::Given;
@@ -22,6 +24,11 @@ pub struct Log<'f> {
     /// With NaN in its gaps.
     pub measured: Series,
     pub notes: Vec<String>,
+    /// The ways to read its inputs, beside holding them.
+    pub timings: Vec<Timing>,
+    /// If outputs follow inputs at once, the length of a last, tiny step with each row's own inputs.
+    /// The standard allows no get straight after a set.
+    catching_up: Option<f64>,
     /// Where steps end, after the start time.
     stops: Vec<f64>,
     /// For each row, the stop at or after it, and how far back towards the one before it lies.
@@ -43,7 +50,8 @@ impl<'f> Log<'f> {
             measured.times.windows(2).map(|it| it[1] - it[0]).filter(|&it| it > 0.0).collect();
         gaps.sort_by(f64::total_cmp);
         let mut simulation = Simulation {
-            start_time: Some(start),
+            // The rows before those that count still lead up to them.
+            start_time: Some(if given.initial_state.is_some() { start } else { start.min(all[0]) }),
             stop_time: measured.times.last().copied(),
             output_variables: measured.columns.iter().map(|it| it.name.clone()).collect(),
             ..given.clone()
@@ -60,8 +68,9 @@ impl<'f> Log<'f> {
             simulation.output_interval =
                 gaps.get(gaps.len() / 2).map(|&usual| declared.map_or(usual, |it| it.min(usual)));
         }
-        let stops = stops(&mut simulation, fmu, &measured.times)?;
-        let slack = simulation.grid(fmu, None)?.slack();
+        let stops = stops(&mut simulation, fmu, &all[..all.partition_point(|&it| it <= stop)])?;
+        let grid = simulation.grid(fmu, None)?;
+        let slack = grid.slack();
         let place = |&time: &f64| {
             let next = stops.partition_point(|&it| it < time - slack);
             (
@@ -77,22 +86,38 @@ impl<'f> Log<'f> {
 
         schedule.ignored.clear();
         let schedule = Some(schedule).filter(|it| !it.sources.is_empty()).map(Arc::new);
-        let mut notes =
-            simulation.notes(catalog, schedule.as_deref(), &simulation.grid(fmu, None)?);
+        let mut notes = simulation.notes(catalog, schedule.as_deref(), &grid);
         notes.extend(
             (!ignored.is_empty())
                 .then(|| format!("these columns of the log are not used: {}", ignored.join(", "))),
         );
-        Ok(Self { fmu, simulation, schedule, measured, notes, stops, places })
+        // In Model Exchange the inputs follow their ramps, as in any run.
+        let is_sampled = schedule.is_some() && !fmu.is_exchanged();
+        let catching_up = (is_sampled && grid.variable_step && has_feedthrough(&measured, catalog))
+            .then_some(10.0 * slack);
+        let timings = Timing::others(catching_up.is_some()).filter(|_| is_sampled).collect();
+        Ok(Self { fmu, simulation, schedule, measured, notes, timings, catching_up, stops, places })
     }
 
     /// The model's values in every row, signal by signal.
-    pub fn simulate(&self, values: Vec<(&str, Given)>, copies: &[PathBuf]) -> Result<Vec<f64>> {
+    pub fn simulate(
+        &self,
+        values: Vec<(&str, Given)>,
+        timing: Timing,
+        copies: &[PathBuf],
+    ) -> Result<Vec<f64>> {
         let instance = Instance::requested(self.fmu, self.simulation.request(self.fmu), copies)?;
         let extras = Extras { values, prepared: Some(&self.schedule), overtime: Some(0.0) };
         let mut run = self.simulation.start_on(instance, extras)?;
         let mut recorded: Vec<_> = run.outputs().numbers().collect();
         for &stop in &self.stops[1..] {
+            run.input_lead = timing.lead();
+            if let Some(tiny) =
+                self.catching_up.filter(|&it| timing.catches_up() && run.time() < stop - 2.0 * it)
+            {
+                run.move_to(stop - tiny)?;
+                run.input_lead = 2.0;
+            }
             run.move_to(stop).and_then(|()| run.read_row())?;
             ensure!(run.time() == stop, "the FMU ended the run at t = {}", run.time());
             recorded.extend(run.outputs().numbers());
@@ -162,7 +187,7 @@ fn measurements(
         let is_usable = signals.iter().all(|it| {
             is_measured(it.variable)
                 && it.variable.variable_type.is_float()
-                && it.variable.causality != model_description::Causality::Independent
+                && it.variable.causality != Causality::Independent
         });
         let mut columns =
             Series::for_selection(&catalog.selection(signals.clone()), catalog.fmu).columns;

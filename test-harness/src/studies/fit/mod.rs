@@ -1,6 +1,7 @@
 //! Finds the parameters with which an FMU follows a log best.
 
 mod log;
+mod timing;
 mod uncertainty;
 
 use std::num::NonZeroUsize;
@@ -8,9 +9,10 @@ use std::ops::Range;
 use std::path::PathBuf;
 
 use anyhow::{Context, Result, bail, ensure};
-use nalgebra::DMatrix;
+use nalgebra::{DMatrix, DVector};
 
 use self::log::Log;
+use self::timing::Timing;
 use self::uncertainty::{Uncertainty, autocorrelation, uncertainty};
 use super::differences::Differences;
 use super::least_squares::{Minimum, Problem, minimize};
@@ -26,6 +28,9 @@ use crate::importer::fmu::Fmu;
 const MOST_WEIGHINGS: usize = 8;
 /// A signal that is matched to this part of its spread is matched exactly.
 const EXACT: f64 = 1e-6;
+
+/// Another timing must explain this many variances of a residual more, which chance rarely does.
+const CLEARLY_BETTER: f64 = 6.0;
 
 /// One run, by its number, with these copies of the FMU's libraries or else with its own.
 #[doc(hidden)]
@@ -77,6 +82,7 @@ struct Search<'a, 'r, 'f> {
     samples: Vec<(usize, f64)>,
     /// Each signal's residuals, and what they are divided by.
     signals: Vec<(Range<usize>, f64)>,
+    timing: Timing,
     runs: usize,
     failures: Vec<String>,
 }
@@ -130,6 +136,7 @@ impl Fit {
             runner,
             samples,
             signals,
+            timing: Timing::Held,
             runs: 0,
             failures: Vec::new(),
         }
@@ -150,9 +157,9 @@ fn spread(values: &[f64]) -> f64 {
 
 impl Search<'_, '_, '_> {
     fn simulate(&mut self, points: &[Vec<f64>]) -> Result<Vec<Result<Vec<f64>>>> {
-        let (log, unknowns) = (self.log, self.unknowns);
+        let (log, unknowns, timing) = (self.log, self.unknowns, self.timing);
         let results = (self.runner)(points.len(), &|run, copies| {
-            log.simulate(unknowns.assignments(&points[run]), copies)
+            log.simulate(unknowns.assignments(&points[run]), timing, copies)
         })?;
         self.runs += points.len();
         self.failures
@@ -187,7 +194,6 @@ impl Search<'_, '_, '_> {
         })
     }
 
-    /// Weighting each signal by its own scatter gives the most likely values for Gaussian noise.
     fn run(mut self) -> Result<Fitted> {
         let (unknowns, spreads): (_, Vec<_>) =
             (self.unknowns, self.signals.iter().map(|it| it.1).collect());
@@ -200,10 +206,49 @@ impl Search<'_, '_, '_> {
             residuals: self.residuals_of(&first),
             has_converged: false,
         };
+        best = self.descend(best, &spreads)?;
+        if let Some(start) = self.better_timing(&best)? {
+            best = self.descend(start, &spreads)?;
+        }
+        self.report(best, &spreads)
+    }
+
+    /// Takes up another timing if that fits clearly better. One gets a search only if the parameters
+    /// could make up for most of what it changes.
+    fn better_timing(&mut self, best: &Minimum) -> Result<Option<Minimum>> {
+        if self.log.timings.is_empty() {
+            return Ok(None);
+        }
+        let reachable = self.jacobian(&best.point, &best.residuals)?.qr().q();
+        let promise = |residuals: &[f64]| {
+            let residuals = DVector::from_row_slice(residuals);
+            (&residuals - &reachable * reachable.tr_mul(&residuals)).norm_squared()
+        };
+        // The weights have made that variance 1.
+        let (mut least, mut chosen) = (best.cost() - CLEARLY_BETTER, (Timing::Held, None));
+        let (log, ranges) = (self.log, &self.unknowns.ranges);
+        for &timing in &log.timings {
+            self.timing = timing;
+            let Some(residuals) = self.residuals(&best.point)? else { continue };
+            let start = Minimum { point: best.point.clone(), residuals, has_converged: false };
+            if promise(&start.residuals) < least + 0.2 * (start.cost() - best.cost()).max(0.0) {
+                let found = minimize(self, start.point, start.residuals, ranges, 1e-4)?;
+                if found.cost() < least {
+                    (least, chosen) = (found.cost(), (timing, Some(found)));
+                }
+            }
+        }
+        self.timing = chosen.0;
+        Ok(chosen.1)
+    }
+
+    /// Weighting each signal by its own scatter gives the most likely values for Gaussian noise.
+    fn descend(&mut self, mut best: Minimum, spreads: &[f64]) -> Result<Minimum> {
+        let ranges = &self.unknowns.ranges;
         for _ in 0..MOST_WEIGHINGS {
-            best = minimize(&mut self, best.point, best.residuals, &unknowns.ranges, 1e-8)?;
+            best = minimize(self, best.point, best.residuals, ranges, 1e-8)?;
             let mut factors = Vec::new();
-            for ((rows, size), spread) in self.signals.iter_mut().zip(&spreads) {
+            for ((rows, size), spread) in self.signals.iter_mut().zip(spreads) {
                 let factor = rms(&best.residuals[rows.clone()]).max(EXACT * spread / *size);
                 best.residuals[rows.clone()].iter_mut().for_each(|residual| *residual /= factor);
                 *size *= factor;
@@ -213,7 +258,7 @@ impl Search<'_, '_, '_> {
                 break;
             }
         }
-        self.report(best, &spreads)
+        Ok(best)
     }
 
     fn report(
@@ -243,6 +288,7 @@ impl Search<'_, '_, '_> {
             .zip(values.chunks(measured.times.len()))
             .for_each(|(column, values)| column.values = values.into());
         let mut notes = [self.log.notes.clone(), self.unknowns.at_bounds(&point)].concat();
+        notes.extend(self.timing.note());
         notes.extend(inseparable.iter().map(|group| match &group[..] {
             [name] => {
                 format!("{name} has no effect on the matched signals, so its value means nothing")

@@ -15,7 +15,7 @@ use crate::studies::differences::Differences;
 use crate::studies::simulate::{Extras, Simulation};
 use crate::studies::unknowns::{has_few_digits, nominal_of};
 
-const USE_MODEL_EXCHANGE: &str = "this FMU provides no derivatives, and differences need its states to be settable; try Model Exchange";
+const USE_MODEL_EXCHANGE: &str = "this FMU provides no derivatives, and differences need its states to be settable; a single FMU may allow that in Model Exchange";
 
 /// Initializes a new instance with these further start values.
 type Start<'a, 'f> = dyn Fn(Vec<(&str, Given)>) -> Result<Instance<'f>> + 'a;
