@@ -2,7 +2,6 @@
 
 import csv
 import json
-import math
 import os
 import subprocess
 import sys
@@ -45,37 +44,34 @@ def long_runs(folder: Path) -> None:
 
 
 def model_exchange(folder: Path) -> None:
-    """Each solver gets the loosest tolerance at which it ends within 1e-6 of a run at 1e-13."""
+    """Each solver gets the loosest tolerance at which it ends within 1e-4 of a run at 1e-13."""
     build = [ROOT / "target/release/build-fmu", "-pfmu-auv", "--interface-type=me", "--out-dir", folder]
     subprocess.run([str(it) for it in build], cwd=ROOT, check=True, capture_output=True)
-    commands = "".join(f"{10 * k},3000,{0.3 * math.sin(k)},{0.1 * math.cos(1.7 * k)}\n" for k in range(201))
-    (folder / "in.csv").write_text("time,propeller_rpm,rudder_rad,elevator_rad\n" + commands)
-    flags: list[str | Path] = [
-        "--stop-time",
-        "2000",
-        "--input-file",
-        folder / "in.csv",
-        "--output-file",
-        folder / "out.csv",
+    # With an input file FMPy takes minutes, and stays far from that accuracy.
+    turn = ["propeller_rpm 3000", "rudder_rad 0.3", "elevator_rad 0.1", "initial.phi 0.4"]
+    flags: list[str | Path] = ["--stop-time", "2000", "--output-file", folder / "out.csv"]
+    ours = [
+        str(HARNESS),
+        "simulate",
+        str(folder / "auv-me.fmu"),
+        *(f"--start-value={it.replace(' ', '=')}" for it in turn),
     ]
+    fmpy = [sys.executable, "-m", "fmpy.cli", *ours[1:3], "--start-values", *" ".join(turn).split()]
 
-    def final_depth() -> float:
-        return float(list(csv.DictReader((folder / "out.csv").open()))[-1]["z"])
+    def final_x() -> float:
+        return float(list(csv.DictReader((folder / "out.csv").open()))[-1]["x"])
 
     fine = ["--output-interval", "0.1"]
-    measure(HARNESS, "simulate", folder / "auv-me.fmu", *flags, *fine, "--tolerance=1e-13", rounds=1)
-    exact, seconds = final_depth(), []
-    print("\nauv-me.fmu for 2000 s, with an input file, to CSV")
-    ours = [str(HARNESS)]
+    measure(*ours, *flags, *fine, "--tolerance=1e-13", rounds=1)
+    exact, seconds = final_x(), []
+    print("\nauv-me.fmu for 2000 s, in a climbing turn, to CSV")
     for label, program, flag in [
         ("fmu-harness", ours, "--tolerance"),
-        ("fmpy", [sys.executable, "-m", "fmpy.cli"], "--relative-tolerance"),
+        ("fmpy", fmpy, "--relative-tolerance"),
     ]:
         for digits in range(5, 13):
-            taken, _ = measure(
-                *program, "simulate", folder / "auv-me.fmu", *flags, *fine, flag, f"1e-{digits}", rounds=1
-            )
-            if (error := abs(final_depth() / exact - 1)) < 1e-6:
+            taken, _ = measure(*program, *flags, *fine, flag, f"1e-{digits}", rounds=1)
+            if (error := abs(final_x() / exact - 1)) < 1e-4:
                 break
         seconds.append(taken)
         print(f"  {label:14} at 1e-{digits:<4} {taken / seconds[0]:6.1f} x {taken:6.2f} s  off by {error:.0e}")

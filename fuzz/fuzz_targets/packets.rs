@@ -13,10 +13,12 @@ libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
     // The fuzzer would rarely hit a checksum, so the bytes also go within a sound frame.
     let payload = &bytes[..bytes.len().min(255)];
     let frame = [&[0xFD, payload.len() as u8, 0, 0, 0, 1, 1, 93, 0, 0], payload].concat();
-    let checksum = crc::Crc::<u16>::new(&crc::CRC_16_MCRF4XX).checksum(&[&frame[1..], &[EXTRA]].concat());
+    let checksum =
+        crc::Crc::<u16>::new(&crc::CRC_16_MCRF4XX).checksum(&[&frame[1..], &[EXTRA]].concat());
     let stream = [&frame, &checksum.to_le_bytes()[..], bytes].concat();
     let (mut reader, mut pieces) = (Mavlink::default(), 0);
-    let (first, second) = stream.split_at(bytes.first().map_or(0, |&it| usize::from(it) % stream.len()));
+    let (first, second) =
+        stream.split_at(bytes.first().map_or(0, |&it| usize::from(it) % stream.len()));
     for part in [first, second] {
         reader.push(part, |piece| {
             pieces += 1;
