@@ -99,24 +99,37 @@ impl<'f> Coupling<'f> {
     pub fn judge_loops(&mut self, link: &Link) -> Result<()> {
         self.solvers.clear();
         for Stage { components, algebraic_loop } in &self.order.stages {
-            let obstacle =
-                components.iter().find_map(|&it| self.members[it].obstacle_to_retries(false));
-            self.solvers
-                .push((algebraic_loop.is_some() && obstacle.is_none()).then(Newton::default));
-            let Some(Loop { name, torn, is_declared }) = algebraic_loop else { continue };
-            let Some(obstacle) = obstacle else {
-                link.warn(format!("the algebraic loop {name} is solved in each step"));
-                continue;
-            };
-            let is_real = *is_declared
-                || loops::is_closed(&self.values(torn), &mut |guess| self.exchange(torn, guess))?;
-            ensure!(!is_real, "the algebraic loop {name} can't be solved, as {obstacle}");
+            let is_solved = algebraic_loop
+                .as_ref()
+                .map_or(Ok(false), |it| self.judge_loop(it, components, link))?;
+            self.solvers.push(is_solved.then(Newton::default));
+        }
+        Ok(())
+    }
+
+    /// Says whether it is to be solved in every step.
+    fn judge_loop(
+        &mut self,
+        Loop { name, torn, is_declared }: &Loop,
+        components: &[usize],
+        link: &Link,
+    ) -> Result<bool> {
+        if !is_declared
+            && !loops::is_closed(&self.values(torn), &mut |guess| self.exchange(torn, guess))?
+        {
             link.warn(format!(
                 "{name} may be an algebraic loop, as dependencies are not declared; it is none at the start, \
                  and is stepped as none"
             ));
+            return Ok(false);
         }
-        Ok(())
+        if let Some(obstacle) =
+            components.iter().find_map(|&it| self.members[it].obstacle_to_retries(false))
+        {
+            bail!("the algebraic loop {name} can't be solved, as {obstacle}");
+        }
+        link.warn(format!("the algebraic loop {name} is solved in each step"));
+        Ok(true)
     }
 
     /// `after` must hold the guesses for wires that point backwards.
