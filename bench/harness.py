@@ -78,12 +78,12 @@ def model_exchange(folder: Path) -> None:
 
 
 def sweep() -> None:
-    study = ["--random=vehicleMass_kg=1.5:2.5", "--draws=4000", "--output-variable=truth.positionWorldEnu_m"]
+    study = ["--random=vehicleMass_kg=1.5:2.5", "--draws=1000", "--output-variable=truth.positionWorldEnu_m"]
     command: list[str | Path] = [HARNESS, "sweep", ROOT / "dist/rdd2.fmu", *study]
-    rounds = [[measure(*command, f"--threads={count}", rounds=1)[0] for count in (1, 2)] for _ in range(9)]
+    rounds = [[measure(*command, f"--threads={count}", rounds=1)[0] for count in (1, 2)] for _ in range(3)]
     ratios = sorted(one / two for one, two in rounds)
-    print(f"\nsweep of 4000 RDD2 runs on {os.cpu_count()} cores")
-    print(f"  two threads over one       {ratios[4]:6.2f} x in the median, from {ratios[0]:.2f} to {ratios[-1]:.2f}")
+    print(f"\nsweep of 1000 RDD2 runs on {os.cpu_count()} cores")
+    print(f"  two threads over one       {ratios[1]:6.2f} x in the median, from {ratios[0]:.2f} to {ratios[-1]:.2f}")
 
 
 def latency(*flags: str) -> dict[str, float]:
