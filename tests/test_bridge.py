@@ -5,7 +5,6 @@ import math
 import os
 import pty
 import select
-import signal
 import socket
 import struct
 import subprocess
@@ -51,7 +50,7 @@ class Bridge:
 
     def end(self, status=0, interrupt=False):
         if interrupt:
-            self.process.send_signal(signal.SIGINT)
+            self.process.terminate()
         printed, said = self.process.communicate(timeout=60)
         assert self.process.returncode == status, printed + said
         return printed
