@@ -1,3 +1,4 @@
+import signal
 import zipfile
 
 import pytest
@@ -5,6 +6,14 @@ import pytest
 pytest.register_assert_rewrite("support")
 
 from support import EVERY_INTERFACE, ROOT, run  # noqa: E402
+
+
+@pytest.fixture(scope="session", autouse=True)
+def signals_arrive():
+    """Under `nohup` or in the background these are ignored, and every program that a test starts would inherit that."""
+    for number in (signal.SIGINT, signal.SIGQUIT, signal.SIGHUP):
+        if signal.getsignal(number) == signal.SIG_IGN:
+            signal.signal(number, lambda *_: None)
 
 
 @pytest.fixture(scope="session", autouse=True)
