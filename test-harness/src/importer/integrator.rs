@@ -146,8 +146,9 @@ impl Integrator {
         nominals.iter_mut().for_each(|it| *it = if it.is_normal() { it.abs() } else { 1.0 });
         let tolerance =
             self.experiment.tolerance.filter(|&it| it > 0.0).unwrap_or(DEFAULT_TOLERANCE);
+        let (equations, stop) = (self.equations.clone(), self.experiment.stop_time);
         let solver = (!state.is_empty())
-            .then(|| Stiff::new(self.equations.clone(), self.time, &state, nominals, tolerance));
+            .then(|| Stiff::new(equations, self.time, stop, &state, nominals, tolerance));
         Ok(Path {
             solver: solver.transpose()?,
             reached: self.time,

@@ -9,7 +9,14 @@ use super::equations::Equations;
 pub enum Stiff {}
 
 impl Stiff {
-    pub fn new(_: Rc<Equations>, _: f64, _: &[f64], _: Vec<f64>, _: f64) -> Result<Self> {
+    pub fn new(
+        _: Rc<Equations>,
+        _: f64,
+        _: Option<f64>,
+        _: &[f64],
+        _: Vec<f64>,
+        _: f64,
+    ) -> Result<Self> {
         bail!("Model Exchange needs the feature `full` of test-harness")
     }
 

@@ -1,6 +1,6 @@
 //! The backward differentiation formulas of diffsol, on an FMU's equations.
 
-use std::cell::RefCell;
+use std::cell::{Cell, RefCell};
 use std::rc::Rc;
 
 use anyhow::{Result, anyhow, ensure};
@@ -30,6 +30,7 @@ impl Stiff {
     pub fn new(
         equations: Rc<Equations>,
         time: f64,
+        stop_time: Option<f64>,
         state: &[f64],
         nominals: Vec<f64>,
         tolerance: f64,
@@ -41,6 +42,7 @@ impl Stiff {
             nominals,
             failure: RefCell::default(),
             base: RefCell::default(),
+            latest_time: stop_time.map_or(f64::INFINITY, |stop| stop.max(time)).into(),
         });
         let (for_rates, for_slopes) = (rates.clone(), rates.clone());
         let mut problem = OdeBuilder::<Matrix>::new()
@@ -60,6 +62,7 @@ impl Stiff {
         problem.ode_options.min_timestep = f64::MIN_POSITIVE;
         let solver =
             rates.explain(Solving::try_new(Box::new(problem), |problem| problem.solver()))?;
+        rates.latest_time.set(f64::INFINITY);
         Ok(Self {
             solver,
             rates,
@@ -92,11 +95,14 @@ struct Rates {
     failure: RefCell<Option<anyhow::Error>>,
     /// The time, the state and the rates that differences are taken from.
     base: RefCell<(f64, Vec<f64>, Vec<f64>)>,
+    /// To size its first step the solver tries a time of its own choice, which the FMU may refuse
+    /// if it is past the stop time. Later steps have a horizon.
+    latest_time: Cell<f64>,
 }
 
 impl Rates {
     fn at(&self, time: f64, state: &[f64], rates: &mut [f64]) {
-        let mut failure = self.failure.borrow_mut();
+        let (mut failure, time) = (self.failure.borrow_mut(), time.min(self.latest_time.get()));
         rates.fill(f64::NAN);
         // After Discard a shorter step may do, but after Error no call is allowed.
         if failure.as_ref().is_none_or(is_discard) && state.iter().all(|value| value.is_finite()) {
