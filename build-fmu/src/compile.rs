@@ -38,6 +38,7 @@ pub struct Libraries {
     /// One for the sample run: the shipped one, if this machine can load it.
     pub runnable: PathBuf,
     pub shipped: Vec<Shipped>,
+    pub is_audit: bool,
 }
 
 pub struct Shipped {
@@ -50,12 +51,13 @@ pub struct Shipped {
 pub struct Changes<'a> {
     pub tunables: &'a [String],
     pub start_values: &'a [StartValue],
+    pub audit: bool,
 }
 
 pub fn libraries(plant: &Plant, targets: &[Target], changes: &Changes) -> Result<Libraries> {
-    let (host, tunables) = ([Target::host()?], changes.tunables);
+    let host = [Target::host()?];
     let build_describing = |values: &Resolved| {
-        let mut command = cargo_rustc(plant, &host[0], tunables, values);
+        let mut command = cargo_rustc(plant, &host[0], changes, values);
         command.arg("--features=fmu-runtime/describe");
         command.env("CARGO_PROFILE_DEV_PANIC", "unwind").env("CARGO_PROFILE_DEV_DEBUG", "false");
         run(command, plant, &host[0], false)
@@ -75,14 +77,14 @@ pub fn libraries(plant: &Plant, targets: &[Target], changes: &Changes) -> Result
 
     let ship = |target: &Target| {
         let (platform, extension) = (target.platform.clone(), target.library_extension());
-        let command = optimising(cargo_rustc(plant, target, tunables, &values), target)?;
+        let command = optimising(cargo_rustc(plant, target, changes, &values), target)?;
         Ok(Shipped { platform, extension, path: run(command, plant, target, lto)? })
     };
     let targets = if targets.is_empty() { &host } else { targets };
     let shipped = targets.iter().map(ship).collect::<Result<Vec<_>>>()?;
     let native = shipped.iter().find(|library| library.platform == host[0].platform);
     let runnable = native.map_or(&describing, |library| &library.path).clone();
-    Ok(Libraries { describing, runnable, shipped })
+    Ok(Libraries { describing, runnable, shipped, is_audit: changes.audit })
 }
 
 fn describe(plant: &Plant, library: &Path, layout: Layout) -> Result<ModelDescription> {
@@ -97,7 +99,7 @@ fn count_states(plant: &Plant, describing: &Path) -> Result<u64> {
     Ok(rates.map(|rate| rate.dimensions.iter().filter_map(|it| it.start).product::<u64>()).sum())
 }
 
-fn cargo_rustc(plant: &Plant, target: &Target, tunables: &[String], values: &Resolved) -> Command {
+fn cargo_rustc(plant: &Plant, target: &Target, changes: &Changes, values: &Resolved) -> Command {
     let cargo = env::var_os("CARGO").unwrap_or_else(|| "cargo".into());
     let mut command =
         Command::new(if target.links_with_zig { "cargo-zigbuild".into() } else { cargo });
@@ -108,6 +110,7 @@ fn cargo_rustc(plant: &Plant, target: &Target, tunables: &[String], values: &Res
     }
     // There is no link-time optimisation for a crate that is also built as an rlib.
     command.args(["rustc", "--lib", "--crate-type=cdylib"]);
+    command.args(changes.audit.then_some("--features=fmu-runtime/audit"));
     command.arg("--message-format=json-render-diagnostics").stderr(Stdio::inherit());
     command.arg("--manifest-path").arg(&plant.package.manifest_path);
     // A library's file name has no hash, so another build, as by `cargo package`, may replace it.
@@ -116,7 +119,7 @@ fn cargo_rustc(plant: &Plant, target: &Target, tunables: &[String], values: &Res
     // overwrites that build, and both are compiled anew each time.
     command.env("__CARGO_DEFAULT_LIB_METADATA", "fmu");
     // `export!` reads these, so a change rebuilds only the plant.
-    command.env("FMU_RUNTIME_TUNABLE", tunables.join(";"));
+    command.env("FMU_RUNTIME_TUNABLE", changes.tunables.join(";"));
     command.env("FMU_RUNTIME_START_VALUES", start_values::encode(values));
     command
 }

@@ -49,6 +49,9 @@ struct Arguments {
     /// Build in another default, for each plant that has the name; an array as "1 2 3"; repeatable
     #[arg(long, value_name = "NAME=VALUE")]
     start_value: Vec<String>,
+    /// Write NAME-audit.fmu, which watches its importer and misbehaves on request
+    #[arg(long)]
+    audit: bool,
     /// How arrays appear; repeatable [default: the plant's own choice, or scalars]
     #[arg(long)]
     layout: Vec<Layout>,
@@ -86,7 +89,11 @@ fn build(arguments: &Arguments) -> Result<()> {
         .iter()
         .map(|flag| StartValue::parse(flag).with_context(|| format!("--start-value {flag}")));
     let start_values = flags.collect::<Result<Vec<_>>>()?;
-    let changes = compile::Changes { tunables: &arguments.tunable, start_values: &start_values };
+    let changes = compile::Changes {
+        tunables: &arguments.tunable,
+        start_values: &start_values,
+        audit: arguments.audit,
+    };
     let mut fmus = Vec::new();
     for plant in workspace.plants(&arguments.package)? {
         let context = || format!("can't build {}", plant.package.name);

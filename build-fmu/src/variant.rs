@@ -48,11 +48,12 @@ impl Variant {
         variants
     }
 
-    pub fn file_name(self, model: &str) -> String {
+    pub fn file_name(self, model: &str, is_audit: bool) -> String {
         let layout = if self.layout == Layout::Arrays { "-arrays" } else { "" };
         let version = if self.version == Version::Two { "-fmi2" } else { "" };
         let interface = if self.interface == Interface::ModelExchange { "-me" } else { "" };
-        format!("{model}{layout}{version}{interface}.fmu")
+        let audit = if is_audit { "-audit" } else { "" };
+        format!("{model}{layout}{version}{interface}{audit}.fmu")
     }
 
     pub fn title(self) -> String {

@@ -191,8 +191,20 @@ impl Entry {
     }
 }
 
-fn next_slot(entries: &[Entry]) -> usize {
+pub fn next_slot(entries: &[Entry]) -> usize {
     entries.last().map_or(0, |last| last.slots().end)
+}
+
+/// Gives the fields the next slots. `driven` has the index of each that is set for a part.
+pub fn append(
+    entries: &mut Vec<Entry>,
+    fields: &'static [Field],
+    section: Section,
+    driven: &[usize],
+) {
+    walk(fields, |path, first| {
+        entries.push(Entry::declared(path, next_slot(entries), section, driven.contains(&first)));
+    });
 }
 
 /// Time, then the entries of a plant, its state, the state's rates and its outputs. `driven` has
@@ -203,20 +215,14 @@ pub fn of_plant(
     outputs: &'static [Field],
     driven: &[usize],
 ) -> Vec<Entry> {
-    let append = |entries: &mut Vec<Entry>, fields, section| {
-        walk(fields, |path, first| {
-            let is_driven = section == Section::Settings && driven.contains(&first);
-            entries.push(Entry::declared(path, next_slot(entries), section, is_driven));
-        });
-    };
     let mut entries = vec![Entry::time()];
-    append(&mut entries, settings, Section::Settings);
+    append(&mut entries, settings, Section::Settings, driven);
     let first_state = entries.len();
-    append(&mut entries, state, Section::State);
+    append(&mut entries, state, Section::State, &[]);
     for state in first_state..entries.len() {
         entries.push(entries[state].rate(next_slot(&entries)));
     }
-    append(&mut entries, outputs, Section::Outputs);
+    append(&mut entries, outputs, Section::Outputs, &[]);
     entries
 }
 

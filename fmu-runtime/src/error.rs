@@ -2,6 +2,8 @@
 
 use std::fmt;
 
+use crate::duty::Duty;
+
 /// A refusal or a failure, as a sentence for the importer's log.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Error(Box<Cause>);
@@ -10,7 +12,22 @@ pub struct Error(Box<Cause>);
 #[derive(Clone, Debug, PartialEq, Eq)]
 struct Cause {
     message: String,
-    is_about_values: bool,
+    kind: Kind,
+}
+
+/// Why a call failed, as far as that decides its status or who is to blame.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[cfg_attr(not(feature = "audit"), allow(dead_code, reason = "only an audit fails on purpose"))]
+pub(crate) enum Kind {
+    /// The model can't do what it was rightly asked.
+    Model,
+    /// The call was in order, but met a number that the plant can't work with.
+    Values,
+    /// The importer broke a rule.
+    Misuse(Duty),
+    /// Nothing has changed, and the importer may try something else.
+    Discard,
+    Fatal,
 }
 
 /// The result of anything that can refuse or fail.
@@ -28,21 +45,28 @@ impl Error {
         lazily(|| message.to_string())
     }
 
-    /// Marks a call that was in order, but met a number that the plant can't work with.
-    pub(crate) fn about_values(mut self) -> Self {
-        self.0.is_about_values = true;
+    pub(crate) fn of_kind(mut self, kind: Kind) -> Self {
+        self.0.kind = kind;
         self
     }
 
-    pub(crate) fn is_about_values(&self) -> bool {
-        self.0.is_about_values
+    pub(crate) fn about_values(self) -> Self {
+        self.of_kind(Kind::Values)
+    }
+
+    pub(crate) fn breaking(self, duty: Duty) -> Self {
+        self.of_kind(Kind::Misuse(duty))
+    }
+
+    pub(crate) fn kind(&self) -> Kind {
+        self.0.kind
     }
 }
 
 /// Takes a closure so that the path without an error need not put the message's values in memory.
 #[cold]
 pub fn lazily(message: impl FnOnce() -> String) -> Error {
-    Error(Cause { message: message(), is_about_values: false }.into())
+    Error(Cause { message: message(), kind: Kind::Model }.into())
 }
 
 impl fmt::Display for Error {
@@ -63,3 +87,15 @@ macro_rules! ensure {
         }
     };
 }
+
+/// The same for a [`Duty`] of the importer, which comes first.
+macro_rules! demand {
+    ($duty:ident, $condition:expr, $($message:tt)+) => {
+        let holds: bool = $condition;
+        if !holds {
+            let error = $crate::error::lazily(move || format!($($message)+));
+            return Err(error.breaking($crate::duty::Duty::$duty));
+        }
+    };
+}
+pub(crate) use demand;

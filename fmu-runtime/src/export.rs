@@ -41,9 +41,13 @@ impl Export {
     /// The model with its start values, if it suits the interface.
     pub(crate) fn model(&self, origin: &Origin) -> Result<Box<dyn Backend>> {
         let mut backend = (self.create)(origin)?;
-        if let Some(list) = self.start_values.filter(|list| !list.is_empty()) {
-            set_start_values(&mut *backend, list)?;
+        #[cfg(feature = "audit")]
+        {
+            backend = crate::backend::scripted::Scripted::around(backend, origin.interface)?;
         }
+        set_start_values(&mut *backend, self.start_values.unwrap_or_default())?;
+        #[cfg(feature = "audit")]
+        set_start_values(&mut *backend, &crate::journal::scenario())?;
         if origin.interface == Interface::ModelExchange {
             let refusal =
                 |reason| Error::new(format_args!("it has no Model Exchange, as {reason}"));
@@ -87,6 +91,9 @@ impl Export {
 }
 
 fn set_start_values(backend: &mut dyn Backend, list: &str) -> Result {
+    if list.is_empty() {
+        return Ok(());
+    }
     let catalog = backend.catalog()?;
     let slots =
         catalog.iter().flat_map(|entry| entry.element_references().into_iter().zip(entry.slots()));

@@ -42,17 +42,22 @@
 // For the derive macro's paths, in the blocks.
 extern crate self as fmu_runtime;
 
+#[cfg_attr(not(feature = "audit"), path = "audit/absent.rs")]
+mod audit;
 mod backend;
 pub mod blocks;
 mod catalog;
 mod describe;
 mod driver;
+mod duty;
 mod error;
 mod export;
 #[allow(unsafe_code)]
 mod faces;
 mod field;
 mod instance;
+#[cfg(feature = "audit")]
+mod journal;
 mod log;
 mod numerics;
 mod parts;

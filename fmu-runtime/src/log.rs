@@ -3,8 +3,7 @@
 use std::fmt::Display;
 use std::sync::Arc;
 
-use crate::ensure;
-use crate::error::Result;
+use crate::error::{Result, demand};
 
 /// A declared log category.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -13,10 +12,17 @@ pub enum Category {
     Errors,
     Warnings,
     Discards,
+    Fatal,
 }
 
 impl Category {
-    pub const ALL: [Self; 4] = [Self::Events, Self::Errors, Self::Warnings, Self::Discards];
+    const ALL: [Self; 5] =
+        [Self::Events, Self::Errors, Self::Warnings, Self::Discards, Self::Fatal];
+
+    /// Those of this build. Only an audit ever returns Fatal.
+    pub fn declared() -> impl Iterator<Item = Self> {
+        Self::ALL.into_iter().filter(|&it| it != Self::Fatal || cfg!(feature = "audit"))
+    }
 
     pub fn name(self) -> &'static str {
         match self {
@@ -24,6 +30,7 @@ impl Category {
             Self::Errors => "logStatusError",
             Self::Warnings => "logStatusWarning",
             Self::Discards => "logStatusDiscard",
+            Self::Fatal => "logStatusFatal",
         }
     }
 
@@ -33,6 +40,7 @@ impl Category {
             Self::Errors => "The reason for each error; on until it is switched off",
             Self::Warnings => "The reason for each warning; on until it is switched off",
             Self::Discards => "The reason for each discarded call; on until it is switched off",
+            Self::Fatal => "The reason for a fatal error; on until it is switched off",
         }
     }
 }
@@ -55,9 +63,13 @@ impl Log {
 
     /// Switches the named categories, or all if none is named.
     pub fn switch(&mut self, on: bool, names: &[&str]) -> Result {
-        let known = Category::ALL.map(Category::name);
+        let known: Vec<_> = Category::declared().map(Category::name).collect();
         for name in names {
-            ensure!(known.contains(name), "unknown log category {name:?}; there are {known:?}");
+            demand!(
+                LogCategory,
+                known.contains(name),
+                "unknown log category {name:?}; there are {known:?}"
+            );
         }
         for category in Category::ALL {
             if names.is_empty() || names.contains(&category.name()) {
@@ -83,6 +95,14 @@ impl Log {
     pub fn write(&self, category: Category, message: impl Display) {
         if self.is_on(category) {
             self.send(category, &message);
+        }
+    }
+
+    /// Leaves each # as it is, so that the message may name variables by their references.
+    #[cfg(feature = "audit")]
+    pub fn write_verbatim(&self, category: Category, message: &str) {
+        if self.is_on(category) {
+            (self.sink)(category, message);
         }
     }
 

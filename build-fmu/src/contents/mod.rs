@@ -45,8 +45,8 @@ pub fn assemble(plant: &Plant, libraries: &Libraries, variants: &[Variant]) -> R
     let exchanged = variants.iter().any(is_exchanged).then(|| described(Interface::ModelExchange));
     let exchanged = exchanged.transpose()?;
 
-    let sample = sample::run(&libraries.runnable, &stepped.scalars.0, &plant.settings)
-        .context("in the sample run")?;
+    let sample =
+        sample::run(libraries, &stepped.scalars.0, &plant.settings).context("in the sample run")?;
     for warning in library.review(package, &sample.states)?.lines() {
         eprintln!("warning: in {package}, {warning}");
     }
@@ -92,9 +92,11 @@ fn archive(
         ("documentation/licenses/license.txt".into(), licence::text(plant)?),
         (format!("{HEADER_FOLDER}/{identifier}.h"), header),
     ];
-    // The sample run is a co-simulation, and an importer's solver need not repeat it.
-    if variant.interface == Interface::CoSimulation {
-        texts.extend(reference::files(identifier, sample, variant.layout)?);
+    // The sample run is a co-simulation, and an importer's solver need not repeat it. An audit
+    // still needs its input.
+    let has_result = variant.interface == Interface::CoSimulation;
+    if has_result || libraries.is_audit {
+        texts.extend(reference::files(identifier, sample, variant.layout, has_result)?);
     }
     if !plant.settings.terminals.is_empty() {
         let xml = terminals::xml(&plant.settings.terminals, description)?;
@@ -109,7 +111,7 @@ fn archive(
         files.insert("documentation/externalDependencies.txt".into(), text.into());
     }
     files.extend(resources::files(plant.folder())?);
-    Ok(Fmu { file_name: variant.file_name(&description.model_name), files })
+    Ok(Fmu { file_name: variant.file_name(&description.model_name, libraries.is_audit), files })
 }
 
 fn xml_document(root: impl FnOnce(&mut Writer<Vec<u8>>) -> std::io::Result<()>) -> Result<String> {

@@ -17,7 +17,12 @@ const MANIFEST_ATTRIBUTES: [(&str, &str); 4] = [
     ),
 ];
 
-pub fn files(identifier: &str, sample: &Sample, layout: Layout) -> Result<Vec<(String, String)>> {
+pub fn files(
+    identifier: &str,
+    sample: &Sample,
+    layout: Layout,
+    has_result: bool,
+) -> Result<Vec<(String, String)>> {
     let (mut result, mut rename): (_, fn(&str) -> String) = (sample.result.clone(), str::to_owned);
     if layout == Layout::Arrays {
         // An array's cell must have all its elements.
@@ -28,7 +33,9 @@ pub fn files(identifier: &str, sample: &Sample, layout: Layout) -> Result<Vec<(S
         (format!("{identifier}_in.csv"), "other", "Input of the default experiment", &sample.input),
         (format!("{identifier}_out.csv"), "result", "Its result", &result),
     ];
-    related.retain(|(.., table)| !table.columns.is_empty());
+    related.retain(|&(_, role, _, table)| {
+        !table.columns.is_empty() && (has_result || role != "result")
+    });
     let manifest = super::xml_document(|writer| {
         let root = writer.create_element("fmiReferences").with_attributes(MANIFEST_ATTRIBUTES);
         root.write_inner_content(|writer| {

@@ -147,6 +147,8 @@ impl<M: Model + UserModel + ModelGetSet<M> + 'static> Backend for Foreign<M> {
             rollback: self.clone.is_some(),
             serialization: false,
             derivatives: false,
+            needs_fixed_step: false,
+            needs_own_process: false,
         }
     }
 

@@ -3,6 +3,8 @@
 pub mod equations;
 #[cfg(feature = "fmi-export")]
 pub mod fmi_export;
+#[cfg(feature = "audit")]
+pub mod scripted;
 mod seam;
 
 pub use seam::{Abilities, Backend, Host, Interface, Origin, Outcome, Records, Update};

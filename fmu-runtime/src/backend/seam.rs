@@ -51,13 +51,25 @@ pub struct Host {
     pub log: Log,
     pub handover: Handover,
     pub outcome: Outcome,
+    pub last_update: Update,
+    /// The importer has promised to restore no state from before this time.
+    pub earliest_restore: f64,
     pub scratch: Scratch,
 }
 
 impl Host {
     pub fn new(log: Log, handover: Handover) -> Self {
-        let (outcome, scratch) = Default::default();
-        Self { time: 0.0, stop_time: None, log, handover, outcome, scratch }
+        let ((outcome, last_update, scratch), earliest_restore) = (Default::default(), f64::MIN);
+        Self {
+            time: 0.0,
+            stop_time: None,
+            log,
+            handover,
+            outcome,
+            last_update,
+            earliest_restore,
+            scratch,
+        }
     }
 
     /// For a model that no importer runs.
@@ -89,6 +101,8 @@ pub struct Outcome {
 #[derive(Clone, Copy, Default)]
 pub struct Update {
     pub state_changed: bool,
+    /// The event takes another round.
+    pub needs_update: bool,
     /// When its next timed event is due.
     pub next_time: Option<f64>,
 }
@@ -101,6 +115,9 @@ pub struct Abilities {
     pub rollback: bool,
     pub serialization: bool,
     pub derivatives: bool,
+    pub needs_fixed_step: bool,
+    /// Whether it may be instantiated only once in a process.
+    pub needs_own_process: bool,
 }
 
 /// Values under the keys of [`reference_of`](crate::catalog::reference_of).

@@ -62,7 +62,7 @@ pub fn describe(export: &Export, interface: Interface, layout: Layout) -> Result
         model_exchange: (interface == Interface::ModelExchange).then(|| offered.clone()),
         co_simulation: (interface == Interface::CoSimulation).then_some(offered),
         unit_definitions: units(&model_variables, &catalog)?,
-        log_categories: log::Category::ALL.map(category).into(),
+        log_categories: log::Category::declared().map(category).collect(),
         default_experiment: Some(DefaultExperiment {
             start_time: Some(0.0),
             stop_time: Some(abilities.experiment.stop_time),
@@ -88,7 +88,8 @@ fn capabilities(
         can_serialize_fmu_state: abilities.serialization,
         provides_directional_derivatives: abilities.derivatives,
         provides_adjoint_derivatives: abilities.derivatives,
-        can_handle_variable_communication_step_size: is_stepped,
+        can_handle_variable_communication_step_size: is_stepped && !abilities.needs_fixed_step,
+        can_be_instantiated_only_once_per_process: abilities.needs_own_process,
         has_event_mode: is_stepped,
         might_return_early_from_do_step: is_stepped,
         max_output_derivative_order: (is_stepped && has_rates).then_some(1),

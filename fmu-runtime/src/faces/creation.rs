@@ -6,10 +6,11 @@ use std::ptr::null_mut;
 use super::guard::{contain, silence_panics};
 use super::pointers::text;
 use super::types::{Handle, Text};
+use crate::audit::{CreationWitness, Witness};
 use crate::backend::{Host, Interface, Origin};
 use crate::driver::Handover;
-use crate::ensure;
-use crate::error::{Error, Result};
+use crate::duty::Duty;
+use crate::error::{Error, Result, demand};
 use crate::export::Export;
 use crate::instance::Instance;
 use crate::log::{Category, Log};
@@ -18,6 +19,8 @@ use crate::log::{Category, Log};
 pub struct Request {
     pub name: Text,
     pub token: Text,
+    /// The resource path or location as it was given, and the folder that it names.
+    pub location: Text,
     pub resources: PathBuf,
     pub interface: Interface,
     pub handover: Handover,
@@ -25,21 +28,31 @@ pub struct Request {
 
 /// A new instance, or NULL with the reason in the log.
 pub unsafe fn instantiate(
-    function: &str,
+    function: &'static str,
     log: Log,
     request: impl FnOnce() -> Result<Request>,
 ) -> Handle {
     silence_panics();
+    let mut witness = CreationWitness::new(function, &log);
     let instance = contain(|| {
-        let Request { name, token, resources, interface, handover } = request()?;
-        ensure!(!unsafe { text(name, "instanceName") }?.trim().is_empty(), "instanceName is blank");
-        let export = export_for(&unsafe { text(token, "instantiationToken") }?, interface)?;
+        let Request { name, token, location, resources, interface, handover } = request()?;
+        witness.asked_for(unsafe { text(location, "") }.ok().as_deref())?;
+        demand!(
+            Instantiation,
+            !unsafe { text(name, "instanceName") }?.trim().is_empty(),
+            "instanceName is blank"
+        );
+        let export = export_for(&unsafe { text(token, "instantiationToken") }?, interface)
+            .map_err(|error| error.breaking(Duty::Instantiation))?;
         let origin = Origin { package: export.package, interface, resources };
-        Instance::new(export, origin, Host::new(log.clone(), handover))
+        let instance = Box::new(Instance::new(export, origin, Host::new(log.clone(), handover))?);
+        witness.made(&instance)?;
+        Ok(instance)
     });
     match instance {
-        Ok(instance) => Box::into_raw(Box::new(instance)).cast(),
+        Ok(instance) => Box::into_raw(instance).cast(),
         Err(error) => {
+            witness.refused(&error);
             log.write(Category::Errors, format_args!("{function}: {error}"));
             null_mut()
         }
@@ -60,11 +73,14 @@ fn export_for(token: &str, interface: Interface) -> Result<&'static Export> {
     })
 }
 
-pub unsafe fn free(instance: Handle) {
-    if !instance.is_null() {
+pub unsafe fn free(function: &'static str, instance: Handle) {
+    if !instance.is_null()
+        && let Some(witness) = Witness::of(instance.addr(), function)
+    {
         // A model's destructor may panic, and there is no status to report that with.
         let _ = contain(|| {
-            drop(unsafe { Box::from_raw(instance.cast::<Instance>()) });
+            let instance = unsafe { Box::from_raw(instance.cast::<Instance>()) };
+            witness.frees(&instance);
             Ok(())
         });
     }

@@ -5,7 +5,8 @@ use std::panic::{self, AssertUnwindSafe};
 use std::sync::Once;
 
 use super::types::{Handle, Status};
-use crate::error::{Error, Result};
+use crate::audit::Witness;
+use crate::error::{Error, Kind, Result};
 use crate::instance::{Call, Instance, Mode};
 use crate::log::Category;
 
@@ -13,15 +14,23 @@ use crate::log::Category;
 #[inline(always)]
 pub unsafe fn guard<S: Into<Status>>(
     instance: Handle,
-    function: &str,
+    function: &'static str,
     call: Call,
     work: impl FnOnce(&mut Instance) -> Result<S>,
 ) -> Status {
+    let Some(mut witness) = Witness::of(instance.addr(), function) else { return Status::Error };
     let Some(instance) = (unsafe { instance.cast::<Instance>().as_mut() }) else {
         return Status::Error;
     };
     let (interface, mode) = (instance.interface(), instance.mode);
-    match contain(|| call.check_allowed(interface, mode).and_then(|()| work(instance))) {
+    let outcome = contain(|| {
+        witness.before(instance)?;
+        call.check_allowed(interface, mode)?;
+        let status = work(instance)?;
+        witness.succeeded(instance, call, mode);
+        Ok(status)
+    });
+    match outcome.inspect_err(|error| witness.failed(instance, error)) {
         Ok(status) => status.into(),
         Err(error) => fail(instance, function, error),
     }
@@ -29,15 +38,16 @@ pub unsafe fn guard<S: Into<Status>>(
 
 #[cold]
 fn fail(instance: &mut Instance, function: &str, error: Error) -> Status {
-    let message = format_args!("{function}: {error}");
-    // An outside solver that has tried too long a step can recover with a shorter one.
-    if instance.mode == Mode::Continuous && error.is_about_values() {
-        instance.host.log.write(Category::Discards, message);
-        return Status::Discard;
+    let (status, category) = match error.kind() {
+        _ if instance.discards(&error) => (Status::Discard, Category::Discards),
+        Kind::Fatal => (Status::Fatal, Category::Fatal),
+        _ => (Status::Error, Category::Errors),
+    };
+    if status != Status::Discard {
+        instance.mode = Mode::Terminated;
     }
-    instance.mode = Mode::Terminated;
-    instance.host.log.write(Category::Errors, message);
-    Status::Error
+    instance.host.log.write(category, format_args!("{function}: {error}"));
+    status
 }
 
 /// Turns a panic into an error, since unwinding into C would abort the host.

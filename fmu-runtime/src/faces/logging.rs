@@ -22,6 +22,7 @@ pub fn log_with(
             Category::Warnings => Status::Warning,
             Category::Discards => Status::Discard,
             Category::Errors => Status::Error,
+            Category::Fatal => Status::Fatal,
         };
         let environment = std::ptr::with_exposed_provenance_mut(environment);
         send(environment, status, c_string(category.name()).as_ptr(), message);

@@ -4,6 +4,7 @@ use std::borrow::Cow;
 use std::ffi::{CStr, c_char};
 use std::ptr;
 
+use crate::duty::Duty;
 use crate::error::{Error, Result};
 
 /// So many values in one call is taken for a garbled count.
@@ -33,9 +34,10 @@ fn unusable(name: &str, count: usize) -> Error {
     if count >= MOST_VALUES {
         return Error::new(format_args!(
             "{name} has {count} elements, but must have fewer than {MOST_VALUES}"
-        ));
+        ))
+        .breaking(Duty::WrongCount);
     }
-    Error::new(format_args!("{name} is NULL or misaligned"))
+    Error::new(format_args!("{name} is NULL or misaligned")).breaking(Duty::NullPointer)
 }
 
 #[inline]

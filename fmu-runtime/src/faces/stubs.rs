@@ -1,15 +1,16 @@
 //! The functions that the standard wants present, for features that these FMUs lack.
 
-use crate::ensure;
-use crate::error::{Error, Result};
+use crate::duty::Duty;
+use crate::error::{Error, Result, demand};
 
 pub fn refuse(lack: &str) -> Result {
-    Err(Error::new(format_args!("not supported: this FMU has no {lack}")))
+    Err(Error::new(format_args!("not supported: this FMU has no {lack}"))
+        .breaking(Duty::Unsupported))
 }
 
 /// Importers call the accessors of every type, with empty lists for the types not in use.
 pub fn accept_if_empty(count: usize, lack: &str) -> Result {
-    ensure!(count == 0, "nValueReferences is {count}, but this FMU has no {lack}");
+    demand!(WrongType, count == 0, "nValueReferences is {count}, but this FMU has no {lack}");
     Ok(())
 }
 

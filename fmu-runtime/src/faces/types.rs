@@ -21,6 +21,7 @@ pub enum Status {
     Warning = 1,
     Discard = 2,
     Error = 3,
+    Fatal = 4,
 }
 
 impl Status {

@@ -7,8 +7,8 @@ use super::index::{Access, Target};
 use super::lifecycle::Instance;
 use crate::backend::Interface;
 use crate::catalog::Section;
-use crate::ensure;
-use crate::error::{Error, Result};
+use crate::duty::Duty;
+use crate::error::{Error, Result, demand};
 use crate::field::Range;
 
 impl Instance {
@@ -112,7 +112,7 @@ impl Instance {
         let target = self.index.find(reference)?;
         if target.boolean != V::BOOLEAN {
             let actual = if target.boolean { "is a Boolean" } else { "is a Float64" };
-            return Err(self.about(target.slots().start, &actual));
+            return Err(self.about(target.slots().start, &actual).breaking(Duty::WrongType));
         }
         Ok(target)
     }
@@ -141,7 +141,7 @@ impl Instance {
             }
             _ => return Ok(()),
         };
-        Err(self.about(target.slots().start, &problem))
+        Err(self.about(target.slots().start, &problem).breaking(Duty::NotSettable))
     }
 
     /// Names the first of these slots whose value is not finite.
@@ -164,7 +164,11 @@ impl Instance {
 
 #[inline]
 pub fn check_count(argument: &str, given: usize, needed: usize) -> Result {
-    ensure!(given == needed, "{argument} is {given}, but the references hold {needed} values");
+    demand!(
+        WrongCount,
+        given == needed,
+        "{argument} is {given}, but the references hold {needed} values"
+    );
     Ok(())
 }
 

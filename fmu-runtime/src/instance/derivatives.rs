@@ -4,8 +4,9 @@ use super::access::check_count;
 use super::index::{Access, Target};
 use super::lifecycle::Instance;
 use crate::catalog::Section;
+use crate::duty::Duty;
 use crate::ensure;
-use crate::error::{Error, Result};
+use crate::error::{Error, Result, demand};
 
 impl Instance {
     /// J · seed.
@@ -43,9 +44,15 @@ impl Instance {
         if outputs.is_empty() {
             return Ok(Vec::new());
         }
-        let refusal = |reason| Error::new(format_args!("not supported, as {reason}"));
+        let refusal = |reason| {
+            Error::new(format_args!("not supported, as {reason}")).breaking(Duty::Unsupported)
+        };
         self.backend.require_complete_rates().map_err(refusal)?;
-        ensure!(orders.iter().all(|&order| order == 1), "only derivatives of order 1 are provided");
+        demand!(
+            Unsupported,
+            orders.iter().all(|&order| order == 1),
+            "only derivatives of order 1 are provided"
+        );
         let is_number = |target: Target| target.is_output && !target.boolean;
         let outputs = self.slots_of(outputs, "is no Float64 output", &is_number)?;
         self.refresh(Section::Rates as u8)?;
@@ -98,7 +105,9 @@ impl Instance {
         for &reference in references {
             let target = self.index.find(reference)?;
             if !qualifies(target) {
-                return Err(self.about(target.slots().start, &complaint));
+                return Err(self
+                    .about(target.slots().start, &complaint)
+                    .breaking(Duty::Unsupported));
             }
             slots.extend(target.slots());
         }

@@ -4,7 +4,7 @@ use super::lifecycle::Instance;
 use crate::backend::Outcome;
 use crate::catalog::Section;
 use crate::ensure;
-use crate::error::Result;
+use crate::error::{Result, demand};
 
 impl Instance {
     /// Solvers try times past the stop time, so that is no limit here.
@@ -53,7 +53,7 @@ impl Instance {
     fn vector(&self, section: Section, given: usize) -> Result<std::ops::Range<usize>> {
         let count = self.count(section);
         let what = if section == Section::Indicators { "event indicators" } else { "states" };
-        ensure!(given == count, "the count is {given}, but the FMU has {count} {what}");
+        demand!(WrongCount, given == count, "the count is {given}, but the FMU has {count} {what}");
         Ok(self.index.slots_of(section))
     }
 }

@@ -6,6 +6,7 @@ use model_description::{Causality, Variability, VariableType};
 use rustc_hash::FxHashMap;
 
 use crate::catalog::{Entry, Section};
+use crate::duty::Duty;
 use crate::error::{Error, Result};
 use crate::field::Range;
 
@@ -86,10 +87,11 @@ impl Index {
 
     #[inline]
     pub fn find(&self, reference: u32) -> Result<Target> {
-        match self.targets.get(&reference) {
-            Some(target) => Ok(*target),
-            None => Err(Error::new(format_args!("unknown value reference {reference}"))),
-        }
+        let unknown = || Error::new(format_args!("unknown value reference {reference}"));
+        self.targets
+            .get(&reference)
+            .copied()
+            .ok_or_else(|| unknown().breaking(Duty::UnknownReference))
     }
 
     #[inline]

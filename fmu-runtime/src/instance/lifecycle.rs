@@ -6,7 +6,7 @@ use super::mode::Mode;
 use super::snapshots::Snapshots;
 use crate::backend::{Abilities, Backend, Host, Interface, Origin, Outcome, Update};
 use crate::ensure;
-use crate::error::Result;
+use crate::error::{Error, Kind, Result, demand};
 use crate::export::Export;
 use crate::log::Category;
 
@@ -58,6 +58,13 @@ impl Instance {
         self.host.handover.event_mode || self.interface() == Interface::ModelExchange
     }
 
+    /// Whether the instance may go on after this error. An outside solver that has tried too long a
+    /// step can recover with a shorter one.
+    pub fn discards(&self, error: &Error) -> bool {
+        error.kind() == Kind::Discard
+            || error.kind() == Kind::Values && self.mode == Mode::Continuous
+    }
+
     pub fn set_experiment(
         &mut self,
         tolerance: Option<f64>,
@@ -66,7 +73,8 @@ impl Instance {
     ) -> Result {
         ensure!(start_time.is_finite(), "the start time is {start_time}, but must be finite");
         if let Some(stop) = stop_time {
-            ensure!(
+            demand!(
+                PastStopTime,
                 stop >= start_time,
                 "the stop time {stop} is before the start time {start_time}"
             );
@@ -89,7 +97,8 @@ impl Instance {
     }
 
     pub fn enter_event_mode(&mut self) -> Result {
-        ensure!(
+        demand!(
+            WrongState,
             self.has_event_mode(),
             "this instance has no Event Mode, as eventModeUsed is false"
         );
@@ -100,7 +109,8 @@ impl Instance {
     /// Runs the events that are due, and all that they set off.
     pub fn update(&mut self) -> Result<Update> {
         self.fresh = 0;
-        self.backend.update(&self.host)
+        self.host.last_update = self.backend.update(&self.host)?;
+        Ok(self.host.last_update)
     }
 
     pub fn reset(&mut self) -> Result {

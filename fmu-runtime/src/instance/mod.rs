@@ -5,6 +5,8 @@ mod batch;
 mod derivatives;
 mod exchange;
 mod index;
+#[cfg(feature = "audit")]
+mod inspection;
 mod lifecycle;
 mod mode;
 mod rollback;
@@ -16,3 +18,5 @@ pub use access::deliver;
 pub use lifecycle::Instance;
 pub use mode::{Call, Mode};
 pub use saved_state::SavedState;
+#[cfg(feature = "audit")]
+pub use stepping::clock_slack;

@@ -3,8 +3,7 @@
 use std::fmt;
 
 use crate::backend::Interface;
-use crate::ensure;
-use crate::error::Result;
+use crate::error::{Result, demand};
 
 /// The numbers are part of the saved-state format.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -28,7 +27,7 @@ impl Mode {
 }
 
 /// The kinds of call that differ in when they are allowed.
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Call {
     /// Getters, logging, reset and the FMU-state functions.
     Anytime,
@@ -78,10 +77,15 @@ impl Call {
     pub fn check_allowed(self, interface: Interface, mode: Mode) -> Result {
         let (owner, modes) = self.rule();
         if let Some(owner) = owner {
-            ensure!(interface == owner, "not supported: this FMU has no {owner} interface");
+            demand!(
+                Unsupported,
+                interface == owner,
+                "not supported: this FMU has no {owner} interface"
+            );
         }
         let bits = modes.iter().fold(0, |bits, &mode| bits | mode as u8);
-        ensure!(modes.len() == Mode::ALL.len() || bits & mode as u8 != 0, "not allowed {mode}");
+        let is_allowed = modes.len() == Mode::ALL.len() || bits & mode as u8 != 0;
+        demand!(WrongState, is_allowed, "not allowed {mode}");
         Ok(())
     }
 }

@@ -6,6 +6,7 @@ use rustc_hash::{FxBuildHasher, FxHashMap};
 
 use super::mode::Mode;
 use crate::backend::Backend;
+use crate::duty::Duty;
 use crate::error::{Error, Result};
 
 pub struct Snapshot {
@@ -33,6 +34,11 @@ impl Snapshots {
         handle
     }
 
+    #[cfg(feature = "audit")]
+    pub fn count(&self) -> usize {
+        self.by_handle.len()
+    }
+
     pub fn find(&mut self, handle: usize) -> Result<&mut Snapshot> {
         self.by_handle.get_mut(&handle).ok_or_else(unknown_handle)
     }
@@ -44,4 +50,5 @@ impl Snapshots {
 
 fn unknown_handle() -> Error {
     Error::new("the FMU state is NULL, freed, or another instance's; serialize it to move it")
+        .breaking(Duty::StaleState)
 }

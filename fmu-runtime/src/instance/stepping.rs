@@ -2,14 +2,16 @@
 
 use super::lifecycle::Instance;
 use crate::backend::Outcome;
-use crate::ensure;
-use crate::error::Result;
+use crate::duty::Duty;
+use crate::error::{Error, Result, demand};
 use crate::rules::check_step;
 
 impl Instance {
     #[inline]
     pub fn do_step(&mut self, point: f64, step: f64) -> Result {
-        check_step(step, self.abilities.longest_step)?;
+        // The longest step is our own limit, and none of the standard's.
+        let blame = |error: Error| if step > 0.0 { error } else { error.breaking(Duty::StepSize) };
+        check_step(step, self.abilities.longest_step).map_err(blame)?;
         let end = point + step;
         if point != self.host.time || self.host.stop_time.is_some_and(|stop| end > stop) {
             self.forgive_rounding(point, step)?;
@@ -20,17 +22,26 @@ impl Instance {
         Ok(())
     }
 
+    /// Takes an importer's word that it will restore no state from before now. Only an audit cares.
+    #[inline]
+    pub fn hear_promise(&mut self, is_given: bool) {
+        if cfg!(feature = "audit") && is_given {
+            self.host.earliest_restore = self.host.time;
+        }
+    }
+
     #[inline(never)]
     fn forgive_rounding(&self, point: f64, step: f64) -> Result {
         let (time, end) = (self.host.time, point + step);
-        ensure!(
+        demand!(
+            SkippedTime,
             (point - time).abs() <= clock_slack(time, step, 1e-13),
             "the step starts at t = {point}, but the FMU is at t = {time}"
         );
         if let Some(stop) = self.host.stop_time {
             // An importer that sums its steps has gathered all their rounding by now.
             let within = end - stop <= clock_slack(stop, step, 1e-9);
-            ensure!(within, "the step ends at t = {end}, past the stop time {stop}");
+            demand!(PastStopTime, within, "the step ends at t = {end}, past the stop time {stop}");
         }
         Ok(())
     }
@@ -38,7 +49,7 @@ impl Instance {
 
 /// How far apart two times may be and count as one: a nanosecond, a millionth of the step, and a
 /// fraction of the time itself, but never so much as to hide a skipped step.
-fn clock_slack(time: f64, step: f64, fraction: f64) -> f64 {
+pub fn clock_slack(time: f64, step: f64, fraction: f64) -> f64 {
     let forgiven = 1e-9 + 1e-6 * step + fraction * time.abs();
     forgiven.min(0.25 * step).max(4.0 * f64::EPSILON * time.abs())
 }

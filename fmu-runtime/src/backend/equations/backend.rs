@@ -106,6 +106,8 @@ impl<P: Plant<Watched>, D: Plant<Slope>, S: Plant<Trace>> Backend for Equations<
             rollback: true,
             serialization: true,
             derivatives: true,
+            needs_fixed_step: false,
+            needs_own_process: false,
         }
     }
 
@@ -183,7 +185,7 @@ impl<P: Plant<Watched>, D: Plant<Slope>, S: Plant<Trace>> Backend for Equations<
                 None => run.update::<Twinned<P, D, S>>(plant, state, time)?,
             };
             let next_time = Some(run.events.next_time.min(time + cap)).filter(|it| it.is_finite());
-            Ok(Update { state_changed, next_time })
+            Ok(Update { state_changed, needs_update: false, next_time })
         })
     }
 

@@ -3,7 +3,7 @@
 use std::ffi::c_char;
 use std::ptr::{null_mut, without_provenance_mut};
 
-use crate::ensure;
+use crate::error::demand;
 use crate::faces::guard::guarded;
 use crate::faces::pointers::{check, put, slice, slice_mut};
 use crate::faces::types::Handle;
@@ -54,7 +54,7 @@ macro_rules! serializers {
             fn $serialize(instance, state: Handle, buffer: *mut $byte, size: usize) {
                 let bytes = instance.serialize(state.addr())?;
                 let count = bytes.len();
-                ensure!(size >= count, "size is {size}, but the state takes {count} bytes");
+                demand!(WrongCount, size >= count, "size is {size}, but the state takes {count} bytes");
                 unsafe { slice_mut(buffer.cast(), count, "serializedState") }?.copy_from_slice(&bytes);
                 Ok(())
             }

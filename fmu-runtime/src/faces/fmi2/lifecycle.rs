@@ -3,9 +3,10 @@
 use std::ffi::{c_int, c_void};
 use std::ptr::null_mut;
 
-use super::location;
+use super::location::folder;
 use crate::backend::Interface;
 use crate::driver::Handover;
+use crate::duty::Duty;
 use crate::error::Error;
 use crate::faces::creation::{Request, free, instantiate};
 use crate::faces::guard::guarded;
@@ -43,7 +44,7 @@ pub unsafe extern "C" fn fmi2Instantiate(
     name: Text,
     fmu_type: FmuType,
     token: Text,
-    resource_location: Text,
+    location: Text,
     callbacks: *const Callbacks,
     _visible: Boolean2,
     logging_on: Boolean2,
@@ -52,11 +53,14 @@ pub unsafe extern "C" fn fmi2Instantiate(
         let interface = match fmu_type {
             0 => Interface::ModelExchange,
             1 => Interface::CoSimulation,
-            _ => return Err(Error::new(format_args!("fmuType is {fmu_type}, but must be 0 or 1"))),
+            _ => {
+                let error = Error::new(format_args!("fmuType is {fmu_type}, but must be 0 or 1"));
+                return Err(error.breaking(Duty::Instantiation));
+            }
         };
-        let uri = unsafe { text(resource_location, "fmuResourceLocation") }.unwrap_or_default();
-        let (resources, handover) = (location::folder(&uri)?, Handover::default());
-        Ok(Request { name, token, resources, interface, handover })
+        let uri = unsafe { text(location, "fmuResourceLocation") }.unwrap_or_default();
+        let (resources, handover) = (folder(&uri)?, Handover::default());
+        Ok(Request { name, token, location, resources, interface, handover })
     };
     unsafe { instantiate("fmi2Instantiate", log_to(callbacks, name, logging_on != 0), request) }
 }
@@ -78,7 +82,7 @@ unsafe fn log_to(callbacks: *const Callbacks, name: Text, logging_on: bool) -> L
 
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn fmi2FreeInstance(instance: Handle) {
-    unsafe { free(instance) };
+    unsafe { free("fmi2FreeInstance", instance) };
 }
 
 guarded! {

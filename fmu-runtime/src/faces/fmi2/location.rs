@@ -4,14 +4,14 @@ use std::path::PathBuf;
 
 use percent_encoding::percent_decode_str;
 
-use crate::ensure;
-use crate::error::Result;
+use crate::error::{Result, demand};
 
 /// Importers put from one to four slashes after `file:`, and some pass a plain path.
 pub fn folder(location: &str) -> Result<PathBuf> {
     let is_file = location.get(..5).is_some_and(|scheme| scheme.eq_ignore_ascii_case("file:"));
     if !is_file {
-        ensure!(
+        demand!(
+            ResourcePath,
             !location.contains("://"),
             "fmuResourceLocation is {location:?}, but must be a file: URI"
         );

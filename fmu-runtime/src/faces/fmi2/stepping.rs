@@ -26,7 +26,8 @@ pub struct EventInfo {
 
 guarded! {
     #[DoStep]
-    fn fmi2DoStep(instance, point: f64, step: f64, _no_earlier_state_will_be_set: Boolean2) {
+    fn fmi2DoStep(instance, point: f64, step: f64, no_earlier_state_will_be_set: Boolean2) {
+        instance.hear_promise(no_earlier_state_will_be_set != 0);
         instance.do_step(point, step)?;
         let outcome = instance.host.outcome;
         // Discard makes the importer ask the two functions below.
@@ -68,6 +69,7 @@ guarded! {
     fn fmi2NewDiscreteStates(instance, info: *mut EventInfo) {
         let update = instance.update()?;
         let answer = EventInfo {
+            needs_update: update.needs_update.into(),
             states_changed: update.state_changed.into(),
             next_time_defined: update.next_time.is_some().into(),
             next_time: update.next_time.unwrap_or(0.0),
@@ -79,13 +81,14 @@ guarded! {
     #[CompleteStep]
     fn fmi2CompletedIntegratorStep(
         instance,
-        _no_earlier_state_will_be_set: Boolean2,
+        no_earlier_state_will_be_set: Boolean2,
         enter_event_mode: *mut Boolean2,
         terminate_simulation: *mut Boolean2,
     ) {
+        instance.hear_promise(no_earlier_state_will_be_set != 0);
         instance.complete_step()?;
         let outcome = instance.host.outcome;
-        unsafe { put(terminate_simulation, 0, "terminateSimulation") }?;
+        unsafe { put(terminate_simulation, outcome.terminates.into(), "terminateSimulation") }?;
         unsafe { put(enter_event_mode, outcome.needs_event.into(), "enterEventMode") }?;
         Ok(Status::warning_if(outcome.warned))
     }

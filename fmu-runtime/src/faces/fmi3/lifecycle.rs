@@ -2,6 +2,7 @@
 
 use crate::backend::Interface;
 use crate::driver::Handover;
+use crate::duty::Duty;
 use crate::error::Error;
 use crate::faces::creation::{Request, free, instantiate};
 use crate::faces::guard::guarded;
@@ -22,9 +23,16 @@ pub extern "C" fn fmi3GetVersion() -> Text {
 }
 
 /// A request that asks for neither Event Mode nor early return.
-pub unsafe fn request(name: Text, token: Text, resources: Text, interface: Interface) -> Request {
-    let resources = unsafe { text(resources, "resourcePath") }.unwrap_or_default().into_owned();
-    Request { name, token, resources: resources.into(), interface, handover: Handover::default() }
+pub unsafe fn request(name: Text, token: Text, location: Text, interface: Interface) -> Request {
+    let resources = unsafe { text(location, "resourcePath") }.unwrap_or_default().into_owned();
+    Request {
+        name,
+        token,
+        location,
+        resources: resources.into(),
+        interface,
+        handover: Handover::default(),
+    }
 }
 
 #[unsafe(no_mangle)]
@@ -80,13 +88,16 @@ pub unsafe extern "C" fn fmi3InstantiateScheduledExecution(
     _unlock: Preemption,
 ) -> Handle {
     let log = unsafe { log_to(log_message, environment, false) };
-    let refusal = || Err(Error::new("this FMU has no Scheduled Execution interface"));
+    let refusal = || {
+        Err(Error::new("this FMU has no Scheduled Execution interface")
+            .breaking(Duty::Instantiation))
+    };
     unsafe { instantiate("fmi3InstantiateScheduledExecution", log, refusal) }
 }
 
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn fmi3FreeInstance(instance: Handle) {
-    unsafe { free(instance) };
+    unsafe { free("fmi3FreeInstance", instance) };
 }
 
 guarded! {

@@ -11,7 +11,7 @@ guarded! {
         instance,
         point: f64,
         step: f64,
-        _no_earlier_state_will_be_set: Boolean,
+        no_earlier_state_will_be_set: Boolean,
         event_handling_needed: *mut Boolean,
         terminate_simulation: *mut Boolean,
         early_return: *mut Boolean,
@@ -21,6 +21,7 @@ guarded! {
         check(terminate_simulation, "terminateSimulation")?;
         check(early_return, "earlyReturn")?;
         check(last_successful_time, "lastSuccessfulTime")?;
+        instance.hear_promise(no_earlier_state_will_be_set != 0);
         instance.do_step(point, step)?;
         let host = &instance.host;
         // Raw writes, because importers pass one dummy for the flags that they ignore.
@@ -45,7 +46,7 @@ guarded! {
     ) {
         let update = instance.update()?;
         unsafe {
-            put(needs_update, 0, "discreteStatesNeedUpdate")?;
+            put(needs_update, update.needs_update.into(), "discreteStatesNeedUpdate")?;
             put(terminate_simulation, 0, "terminateSimulation")?;
             put(nominals_changed, 0, "nominalsOfContinuousStatesChanged")?;
             put(states_changed, update.state_changed.into(), "valuesOfContinuousStatesChanged")?;
@@ -57,13 +58,14 @@ guarded! {
     #[CompleteStep]
     fn fmi3CompletedIntegratorStep(
         instance,
-        _no_earlier_state_will_be_set: Boolean,
+        no_earlier_state_will_be_set: Boolean,
         enter_event_mode: *mut Boolean,
         terminate_simulation: *mut Boolean,
     ) {
+        instance.hear_promise(no_earlier_state_will_be_set != 0);
         instance.complete_step()?;
         let outcome = instance.host.outcome;
-        unsafe { put(terminate_simulation, 0, "terminateSimulation") }?;
+        unsafe { put(terminate_simulation, outcome.terminates.into(), "terminateSimulation") }?;
         unsafe { put(enter_event_mode, outcome.needs_event.into(), "enterEventMode") }?;
         Ok(Status::warning_if(outcome.warned))
     }

@@ -1,0 +1,254 @@
+//! The rules about the order of calls that an instance bears with, and what it takes to judge them.
+
+use super::findings::is_fmi2;
+use super::variables::{Scalar, Variables};
+use crate::backend::Host;
+use crate::duty::Duty;
+use crate::error::{Error, Kind};
+use crate::instance::{Call, Instance, Mode, clock_slack};
+
+/// So many moves forward in time are more than the stages of one step.
+const MOVES_OF_A_RUN: u32 = 20;
+/// An importer may come "slightly further" than a timed event. This is relative to 1 s plus the time.
+const LATENESS: f64 = 1e-6;
+
+/// A call that the instance has taken.
+pub struct Taken<'a> {
+    pub function: &'static str,
+    pub call: Call,
+    pub mode_before: Mode,
+    pub instance: &'a Instance,
+    pub variables: &'a Variables,
+}
+
+/// A function's name without `fmi2` or `fmi3`.
+pub fn verb(function: &str) -> &str {
+    &function[4..]
+}
+
+pub fn is_get(function: &str) -> bool {
+    matches!(verb(function), "GetFloat64" | "GetReal" | "GetBoolean")
+}
+
+pub fn is_set(function: &str) -> bool {
+    matches!(verb(function), "SetFloat64" | "SetReal" | "SetBoolean")
+}
+
+/// What an importer has done since the instance was made, reset or restored.
+#[derive(Default)]
+pub struct Conduct {
+    has_failed: bool,
+    /// The function that was discarded, until it has worked.
+    discarded: Option<&'static str>,
+    is_set_up: bool,
+    has_set_since_step: bool,
+    is_asked_to_end: bool,
+    event_waits: bool,
+    needs_update: bool,
+    next_event: Option<f64>,
+    /// In Model Exchange, the earliest time that may be set, and that of the last completed step.
+    earliest_time: Option<f64>,
+    last_completed: Option<f64>,
+    latest_time: Option<f64>,
+    moves_forward: u32,
+}
+
+pub type Complaints = Vec<(Duty, String)>;
+
+impl Conduct {
+    pub fn judge(&mut self, taken: &Taken) -> Complaints {
+        let mut found = Complaints::new();
+        let &Taken { function, call, mode_before, instance, .. } = taken;
+        if is_misplaced(taken) {
+            found.push((Duty::WrongState, format!("not allowed {mode_before}")));
+        }
+        self.judge_values(taken, &mut found);
+        self.judge_progress(taken, &mut found);
+        self.judge_events(taken, &mut found);
+        match verb(function) {
+            "SetTime" => self.judge_time(&instance.host, &mut found),
+            "SetupExperiment" => self.is_set_up = true,
+            "EnterInitializationMode" if is_fmi2(function) && !self.is_set_up => {
+                found.push((Duty::WrongState, "fmi2SetupExperiment must come first".into()));
+            }
+            "Reset" | "SetFMUState" | "SetFMUstate" => {
+                let (time, earliest) = (instance.host.time, instance.host.earliest_restore);
+                if instance.mode.is_running() && time < earliest {
+                    let promise = "noSetFMUStatePriorToCurrentPoint was true";
+                    found.push((
+                        Duty::BrokenPromise,
+                        format!("the state is from t = {time}, but at t = {earliest} {promise}"),
+                    ));
+                }
+                found.extend(self.judge_run());
+                *self = Self { is_set_up: verb(function) != "Reset", ..Self::default() };
+            }
+            _ if call == Call::Terminate => found.extend(self.judge_run()),
+            _ => {}
+        }
+        found
+    }
+
+    /// The duty that a refused call has broken, if the importer is to blame.
+    pub fn judge_refusal(
+        &mut self,
+        function: &'static str,
+        error: &Error,
+        is_discard: bool,
+    ) -> Option<(Duty, String)> {
+        let complaint = match error.kind() {
+            Kind::Misuse(Duty::WrongState) if self.has_failed => {
+                Some((Duty::AfterError, "the simulation can't go on after Error".into()))
+            }
+            Kind::Misuse(Duty::SkippedTime) if self.discarded.is_some() => {
+                Some((Duty::AfterDiscard, format!("the last step was discarded: {error}")))
+            }
+            Kind::Misuse(duty) => Some((duty, error.to_string())),
+            _ => None,
+        };
+        match is_discard {
+            true => (self.discarded, self.has_set_since_step) = (Some(function), false),
+            false => self.has_failed = true,
+        }
+        complaint
+    }
+
+    fn judge_values(&mut self, taken: &Taken, found: &mut Complaints) {
+        let &Taken { function, mode_before: mode, instance, variables, .. } = taken;
+        let mut complain = |duty, slots: &[usize], about: &dyn Fn(&Scalar) -> _| {
+            found.extend(variables.complaint(slots, about).map(|text| (duty, text)));
+        };
+        if is_get(function) {
+            let (slots, is_mistyped) = (instance.slots_last_got(), verb(function) != "GetBoolean");
+            let is_after_set = mode == Mode::Step && self.has_set_since_step;
+            complain(Duty::WrongType, &slots, &|it| {
+                (it.is_boolean && is_mistyped).then_some("is a Boolean")
+            });
+            complain(Duty::EarlyGet, &slots, &|it| it.against_get(mode, is_fmi2(function)));
+            complain(Duty::GetAfterSet, &slots, &|_| {
+                is_after_set.then_some("is got after a set, with no step between")
+            });
+        } else if is_set(function) {
+            let slots = instance.slots_last_set();
+            complain(Duty::NotSettable, &slots, &|it| it.against_set(mode, is_fmi2(function)));
+            self.has_set_since_step |= mode == Mode::Step && !slots.is_empty();
+        }
+    }
+
+    /// Whether the run goes on although the FMU has said that it can't, or not like that.
+    fn judge_progress(
+        &mut self,
+        &Taken { function, call, instance, .. }: &Taken,
+        found: &mut Complaints,
+    ) {
+        let advances = matches!(call, Call::DoStep | Call::CompleteStep);
+        if let Some(discarded) = self.discarded {
+            let must_restore = discarded == "fmi2DoStep";
+            if must_restore && (advances || call == Call::Set) {
+                found.push((
+                    Duty::AfterDiscard,
+                    "after a discarded step, an FMU state must be restored first".into(),
+                ));
+            } else if call == Call::CompleteStep {
+                found.push((
+                    Duty::AfterDiscard,
+                    format!("the step is kept, although {discarded} was discarded"),
+                ));
+            } else if !must_restore && function == discarded {
+                self.discarded = None;
+            }
+        }
+        if advances {
+            if self.is_asked_to_end {
+                found.push((Duty::AfterEnd, "the FMU has asked to end the simulation".into()));
+            }
+            self.is_asked_to_end |= instance.host.outcome.terminates;
+            self.has_set_since_step = false;
+        }
+    }
+
+    fn judge_events(
+        &mut self,
+        &Taken { call, mode_before, instance, .. }: &Taken,
+        found: &mut Complaints,
+    ) {
+        let Host { time, outcome, last_update, .. } = instance.host;
+        match call {
+            Call::ExitInitialization | Call::EnterEvent if mode_before != Mode::Event => {
+                (self.event_waits, self.needs_update, self.has_set_since_step) =
+                    (false, true, false);
+                self.earliest_time = Some(time);
+            }
+            Call::Update => {
+                (self.needs_update, self.next_event) =
+                    (last_update.needs_update, last_update.next_time)
+            }
+            Call::EnterStep | Call::EnterContinuous if self.needs_update => {
+                found.push((
+                    Duty::UnfinishedEvent,
+                    format!("at t = {time} the discrete states still need an update"),
+                ));
+            }
+            Call::DoStep | Call::CompleteStep => {
+                let was_waiting = std::mem::replace(&mut self.event_waits, outcome.needs_event);
+                if was_waiting {
+                    found.push((
+                        Duty::IgnoredEvent,
+                        "the step before this one asked for Event Mode".into(),
+                    ));
+                }
+            }
+            _ => {}
+        }
+        if call == Call::CompleteStep {
+            if let Some(due) =
+                self.next_event.filter(|due| time - due > LATENESS * (1.0 + due.abs()))
+            {
+                found.push((
+                    Duty::IgnoredEvent,
+                    format!("the step ends at t = {time}, past the event at t = {due}"),
+                ));
+            }
+            let second_last = self.last_completed.replace(time);
+            self.earliest_time = self.earliest_time.into_iter().chain(second_last).reduce(f64::max);
+        }
+    }
+
+    fn judge_time(&mut self, &Host { time, stop_time, .. }: &Host, found: &mut Complaints) {
+        let slack = clock_slack(time, 1e-6, 1e-9);
+        if let Some(earliest) = self.earliest_time.filter(|&earliest| time < earliest - slack) {
+            let limit = "the start, the last event or the second last completed step";
+            found.push((
+                Duty::BackwardTime,
+                format!("t = {time} is before {limit}, at t = {earliest}"),
+            ));
+        }
+        if let Some(stop) = stop_time.filter(|&stop| time > stop + slack) {
+            found.push((Duty::PastStopTime, format!("t = {time} is past the stop time {stop}")));
+        }
+        if self.latest_time.is_none_or(|latest| time > latest) {
+            (self.latest_time, self.moves_forward) =
+                (Some(time), self.moves_forward.saturating_add(1));
+        }
+    }
+
+    /// What only the end of a run shows.
+    pub fn judge_run(&mut self) -> Option<(Duty, String)> {
+        let text = "time has gone on without one completed integrator step, which this FMU needs";
+        (std::mem::take(&mut self.moves_forward) >= MOVES_OF_A_RUN && self.last_completed.is_none())
+            .then(|| (Duty::UncompletedStep, text.into()))
+    }
+}
+
+/// Whether the instance takes the call in a mode in which the standard has no place for it.
+fn is_misplaced(&Taken { function, call, mode_before, .. }: &Taken) -> bool {
+    match (call, mode_before) {
+        (Call::Integrate, Mode::Event)
+        | (Call::Extrapolate, Mode::Instantiated | Mode::Initialization) => true,
+        (Call::EnterEvent, Mode::Event) => !is_fmi2(function),
+        (Call::ReadVector, Mode::Instantiated) => {
+            !function.starts_with("fmi3GetNumberOf") && !function.starts_with("fmi2GetNominals")
+        }
+        _ => false,
+    }
+}

@@ -1,0 +1,80 @@
+//! What the instances of one process share. Calls on one instance take turns, so that an importer's
+//! race, or its call after a free, is a finding rather than a crash.
+
+use std::collections::BTreeMap;
+use std::sync::{Condvar, Mutex, MutexGuard, PoisonError};
+use std::thread::{self, ThreadId};
+
+use super::conduct::Conduct;
+use super::findings::Findings;
+use super::recording::Recording;
+use super::variables::Variables;
+
+/// All that the audit keeps about one instance.
+pub struct File {
+    pub variables: Variables,
+    pub conduct: Conduct,
+    pub findings: Findings,
+    pub recording: Recording,
+    pub calls: u64,
+}
+
+enum Seat {
+    Idle(Box<File>),
+    /// A call on this thread has the file.
+    Busy(ThreadId),
+}
+
+pub struct Process {
+    seats: BTreeMap<usize, Seat>,
+    pub instances_made: usize,
+    /// Whether an instance has asked to be the only one.
+    pub is_taken: bool,
+    pub has_returned_fatal: bool,
+}
+
+static PROCESS: Mutex<Process> = Mutex::new(Process {
+    seats: BTreeMap::new(),
+    instances_made: 0,
+    is_taken: false,
+    has_returned_fatal: false,
+});
+static TURN: Condvar = Condvar::new();
+
+pub fn process() -> MutexGuard<'static, Process> {
+    PROCESS.lock().unwrap_or_else(PoisonError::into_inner)
+}
+
+pub enum Turn {
+    Alone(Box<File>),
+    /// It came during another thread's call, and has waited.
+    Waited(Box<File>),
+    /// It came from the importer's callback, during a call on this thread.
+    Nested,
+    NoInstance,
+}
+
+/// Takes an instance's file, until [`end_turn`].
+pub fn take_turn(handle: usize) -> Turn {
+    let (mut process, me, mut has_waited) = (process(), thread::current().id(), false);
+    loop {
+        let Some(seat) = process.seats.get_mut(&handle) else { return Turn::NoInstance };
+        match std::mem::replace(seat, Seat::Busy(me)) {
+            Seat::Idle(file) if has_waited => return Turn::Waited(file),
+            Seat::Idle(file) => return Turn::Alone(file),
+            Seat::Busy(thread) if thread == me => return Turn::Nested,
+            other => *seat = other,
+        }
+        has_waited = true;
+        process = TURN.wait(process).unwrap_or_else(PoisonError::into_inner);
+    }
+}
+
+/// Without a file, the instance is gone.
+pub fn end_turn(handle: usize, file: Option<Box<File>>) {
+    match file {
+        Some(file) => process().seats.insert(handle, Seat::Idle(file)),
+        None => process().seats.remove(&handle),
+    };
+    TURN.notify_all();
+}
