@@ -51,6 +51,9 @@ pub use studies::response::StepResponse;
 pub use studies::run::Run;
 pub use studies::simulate::Simulation;
 #[cfg(feature = "full")]
+#[doc(hidden)]
+pub use studies::{audit, bridge, pace::Pacer};
+#[cfg(feature = "full")]
 pub use studies::{
     bench::{Benchmark, Pace, bench},
     check,
@@ -60,8 +63,5 @@ pub use studies::{
     trim::{Trim, Trimmed},
     variation::{Distribution, Variation},
 };
-#[cfg(feature = "full")]
-#[doc(hidden)]
-pub use studies::{bridge, pace::Pacer};
 #[cfg(feature = "full")]
 pub use system::connect::Blueprint;

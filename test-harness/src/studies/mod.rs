@@ -1,6 +1,8 @@
 //! What is done with an FMU.
 
 #[cfg(feature = "full")]
+pub mod audit;
+#[cfg(feature = "full")]
 pub mod bench;
 #[cfg(feature = "full")]
 pub mod bridge;

@@ -2,6 +2,7 @@
 
 mod analyse;
 mod arguments;
+mod audit;
 mod bridge;
 mod check;
 mod child;
@@ -35,7 +36,7 @@ use crate::paths::Files;
 
 /// Runs, tests and analyses FMUs of FMI 2 and 3, for Co-Simulation or Model Exchange.
 ///
-/// The exit status is 0 for success, 1 for a failed `check`, `compare`, `trim`, `fit` or `bridge`, and 2 for an error.
+/// The exit status is 0 for success, 1 for a failed `check`, `audit`, `compare`, `trim`, `fit` or `bridge`, and 2 for an error.
 #[derive(Parser)]
 #[command(name = "fmu-harness", version)]
 enum Invocation {
@@ -65,6 +66,8 @@ enum Command {
     Sweep(sweep::Sweep),
     /// Test an FMU against the standard and for good manners
     Check(check::Check),
+    /// Test an importer against the standard, and on FMUs that fail
+    Audit(audit::Audit),
     /// Fly an FMU under ArduPilot, PX4 or Betaflight
     Bridge(bridge::Bridge),
     /// Time the steps of an FMU
@@ -82,6 +85,7 @@ impl Command {
                 point.run.files(&point.output_file)
             }
             Self::Fit(fit) => fit.files(),
+            Self::Audit(audit) => audit.files(),
             Self::Bridge(bridge) => bridge.files(),
             Self::Sweep(sweep) => sweep.files(),
             Self::Check(check) => {
@@ -91,7 +95,7 @@ impl Command {
         }
     }
 
-    /// The time limit of the whole command. Those of `sweep`, `fit` and `check` are for each run.
+    /// The time limit of the whole command. Those of `sweep`, `fit`, `check` and `audit` are for each run.
     fn time_limit(&self) -> Option<std::time::Duration> {
         match self {
             Self::Simulate(simulate) => simulate.run.time_limit,
@@ -117,6 +121,7 @@ impl Command {
             Self::Fit(fit) => return fit.run(supervisor),
             Self::Sweep(sweep) => sweep.run(supervisor)?,
             Self::Check(check) => return check.run(supervisor),
+            Self::Audit(audit) => return audit.run(supervisor),
             Self::Bench(bench) => bench.run(supervisor)?,
         }
         Ok(0)

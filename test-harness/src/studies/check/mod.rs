@@ -21,6 +21,7 @@ use std::time::Duration;
 use anyhow::{Result, ensure};
 pub use child::serve;
 use probes::{ARCHIVE, DESCRIPTION, PROBES, Rule, SILENCE};
+pub(crate) use replay::SAMPLE_FOLDER;
 use serde::{Deserialize, Serialize};
 
 use crate::importer::fmu::{Fmu, InterfaceType, Unsupported};

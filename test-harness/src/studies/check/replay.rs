@@ -13,7 +13,7 @@ use crate::importer::fmu::Fmu;
 use crate::studies::compare::{Tolerance, compare};
 use crate::studies::simulate::Simulation;
 
-const FOLDER: &str = "extra/org.fmi-standard.fmi-ls-ref";
+pub const SAMPLE_FOLDER: &str = "extra/org.fmi-standard.fmi-ls-ref";
 /// Another platform or importer may have made the result, so this is no test of bits.
 const TOLERANCE: f64 = 1e-3;
 
@@ -42,7 +42,7 @@ pub struct Sample {
 }
 
 pub fn samples(fmu: &Fmu) -> Result<Vec<Sample>> {
-    let folder = fmu.folder().join(FOLDER);
+    let folder = fmu.folder().join(SAMPLE_FOLDER);
     let manifest = folder.join("fmi-ls-manifest.xml");
     if !manifest.is_file() {
         return Ok(Vec::new());
