@@ -6,7 +6,7 @@ import math
 
 import numpy
 import pytest
-from support import HIL, RDD2, ROOT, flags, harness, refusal, run
+from support import HIL, RDD2, ROOT, flags, harness, numbers, refusal, run
 
 GYRO, ACCEL = "gyroscope.angularVelocityBodyFlu_rad_s", "accelerometer.specificForceBodyFlu_m_s2"
 WEIGHTLESS = "gravity_m_s2=0 initial.positionOffsetWorldEnu_m[3]=10"
@@ -150,3 +150,10 @@ def test_a_pinned_state_goes_on_as_an_unbroken_run_does(fmu):
     unbroken = simulate(fmu, f"{values} disturbance.force*=0.5 disturbance.moment*=0.001", "", 1, 0.05)
     state = ROOT / f"tests/pinned/{fmu.stem}-disturbed.v1.state"
     assert simulate(fmu, "", "", 1, 0.05, "--initial-fmu-state-file", state) == pytest.approx(unbroken[10:], abs=1e-5)
+
+
+def test_as_model_exchange_it_has_only_its_own_events_and_no_imu_noise(tmp_path):
+    run("build-fmu", "-pfmu-rdd2-hil", "--interface-type=me", "--out-dir", tmp_path, cwd=ROOT)
+    rate = "gyroscope.angularVelocityBodyFlu_rad_s[1]"
+    rows = harness("simulate", tmp_path / "rdd2-hil-me.fmu", "--stop-time=0.2", f"--output-variable={rate}")
+    assert len(numbers(rows, rate)) < 150 and max(map(abs, numbers(rows, rate))) < 1e-9

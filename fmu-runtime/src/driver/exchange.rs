@@ -138,7 +138,10 @@ fn record_name(indicator: usize, switch: usize) -> String {
 
 /// The state after the plant's `after_step`, if that moves it by more than the tolerance.
 fn tidied<M: Model>(run: &Run, plant: &M::Plant, state: &State<M>) -> Option<State<M>> {
-    let (mut after, nominal, mut has_moved) = (*state, State::<M>::nominal(), false);
+    // Each moment is a step of no length. A sum that `before_step` clears must not count as a move.
+    let mut state = *state;
+    plant.before_step(&mut state);
+    let (mut after, nominal, mut has_moved) = (state, State::<M>::nominal(), false);
     plant.after_step(&mut after);
     after.for_each(0, &mut |index, value| {
         let (before, nominal) = (state.value_at(index).value(), nominal.value_at(index).value());
