@@ -1,4 +1,4 @@
-"""Runs one FMU in one master, as that master's users would. Usage: drivers.py DRIVER RUN.json RESULT.json
+"""Runs one FMU in one master, as that master's users would. Usage: drivers.py DRIVER FMU RUN.json RESULT.json
 
 Each driver imports its own master, since no one environment has them all.
 """
@@ -22,11 +22,11 @@ Rows = list[list[float]]
 class Run:
     """Inputs are constant. The result has a row of outputs after each step."""
 
-    fmu: str
     step: float
     steps: int
     inputs: dict[str, float]
     outputs: list[str]
+    fmu: str = ""
 
     @property
     def times(self) -> list[float]:
@@ -41,7 +41,7 @@ class Run:
 def fmpy(run: Run, **options: Any) -> Rows:
     from fmpy import simulate_fmu
 
-    if run.fmu.endswith("-me.fmu"):
+    if "-me" in Path(run.fmu).name:
         options["relative_tolerance"] = SOLVER_TOLERANCE
     grid = {"stop_time": run.times[-1], "output_interval": run.step}
     return run.rows_at_steps(simulate_fmu(run.fmu, start_values=run.inputs, output=run.outputs, **grid, **options))
@@ -125,4 +125,5 @@ DRIVERS: list[Callable[[Run], Rows]] = [fmpy, fmpy_with_events, ecos, pyfmi, cas
 
 if __name__ == "__main__":
     driver = next(it for it in DRIVERS if it.__name__ == sys.argv[1])
-    Path(sys.argv[3]).write_text(json.dumps(driver(Run(**json.loads(Path(sys.argv[2]).read_text())))))
+    run = Run(**json.loads(Path(sys.argv[3]).read_text()) | {"fmu": sys.argv[2]})
+    Path(sys.argv[4]).write_text(json.dumps(driver(run)))

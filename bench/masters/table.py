@@ -23,11 +23,11 @@ MODEL_EXCHANGE_LIMIT = 1e-5
 MOTORS = {f"commands.motor[{index + 1}]": command for index, command in enumerate([0.5, 0.51, 0.54, 0.52])}
 FLIGHT = [f"truth.{name}[{axis}]" for name in ("positionWorldEnu_m", "quaternionWorldBody") for axis in (1, 2, 3)]
 RUNS = {
-    "rudder": Run("", 0.125, 80, {"pwm_pct": 90}, ["angle_deg", "angular_vel_dps"]),
-    "auv": Run("", 0.25, 80, {"propeller_rpm": 3000, "rudder_rad": 0.3, "elevator_rad": -0.1}, ["x", "y", "z", "psi"]),
-    "rdd2": Run("", 1 / 64, 128, MOTORS, FLIGHT),
-    "ball": Run("", 1 / 16, 64, {}, ["h", "v"]),
-    "servo": Run("", 1 / 64, 64, {}, ["speed"]),
+    "rudder": Run(0.125, 80, {"pwm_pct": 90}, ["angle_deg", "angular_vel_dps"]),
+    "auv": Run(0.25, 80, {"propeller_rpm": 3000, "rudder_rad": 0.3, "elevator_rad": -0.1}, ["x", "y", "z", "psi"]),
+    "rdd2": Run(1 / 64, 128, MOTORS, FLIGHT),
+    "ball": Run(1 / 16, 64, {}, ["h", "v"]),
+    "servo": Run(1 / 64, 64, {}, ["speed"]),
 }
 # CasADi runs no events, so its rudder stays short of the stop.
 WITHOUT_EVENTS = {"rudder": replace(RUNS["rudder"], steps=60), "auv": RUNS["auv"], "rdd2": RUNS["rdd2"]}
@@ -52,6 +52,12 @@ class Cell:
         version = "FMI 2" if "fmi2" in self.suffix else "FMI 3"
         events = " with Event Mode" if self.driver.endswith("events") else ""
         return f"{version} {'ME' if self.is_exchange else 'CS'}{events}"
+
+    def command(self, fmu: str, run: Run, scratch: str) -> list[str]:
+        """To be run in the scratch folder, where it writes result.json."""
+        Path(scratch, "run.json").write_text(json.dumps(asdict(run)))
+        python = os.environ["PYFMI_PYTHON"] if self.master == "PyFMI" else sys.executable
+        return [python, str(Path(__file__).with_name("drivers.py")), self.driver, fmu, "run.json", "result.json"]
 
 
 CELLS = [
@@ -92,14 +98,12 @@ def expected(folder: Path, plant: str, is_exchange: bool) -> Rows:
 
 def difference(folder: Path, cell: Cell, plant: str) -> float:
     """The largest one, each over 1 plus the size of its value. Infinite if the master fails."""
-    run = replace(cell.runs[plant], fmu=str(folder / f"{plant}{cell.suffix}.fmu"))
-    python = os.environ["PYFMI_PYTHON"] if cell.master == "PyFMI" else sys.executable
+    run, fmu = cell.runs[plant], str(folder / f"{plant}{cell.suffix}.fmu")
     with tempfile.TemporaryDirectory() as scratch:
-        Path(scratch, "run.json").write_text(json.dumps(asdict(run)))
-        command = [python, str(Path(__file__).with_name("drivers.py")), cell.driver, "run.json", "result.json"]
+        command = cell.command(fmu, run, scratch)
         done = subprocess.run(command, cwd=scratch, capture_output=True, text=True, timeout=600)
         if done.returncode:
-            print(f"{cell.master} fails on {run.fmu}:\n{done.stdout[-1500:]}{done.stderr[-1500:]}", file=sys.stderr)
+            print(f"{cell.master} fails on {fmu}:\n{done.stdout[-1500:]}{done.stderr[-1500:]}", file=sys.stderr)
             return math.inf
         found = json.loads(Path(scratch, "result.json").read_text())
     rows = zip(expected(folder, plant, cell.is_exchange)[: run.steps], found, strict=True)
