@@ -53,6 +53,7 @@ class Fmu:
         token = b"{other}" if has("wrong-token") else self.token.encode()
         path = self.resources.as_uri() if self.is_fmi2 != has("path-for-uri") else f"{self.resources}/"
         path = {"no-slash": path.rstrip("/"), "unescaped-uri": path.replace("%20", " ")}.get(FAULT, path).encode()
+        path = path.replace(b"%20", b"%2520") if has("lost-folder") else path
         if self.is_fmi2:
             name, arguments = "", (self.is_stepped, token, path, (c_void_p * 5)(), False, False)
         elif self.is_stepped:
@@ -112,6 +113,7 @@ class Fmu:
                 self.call("EnterEventMode")
                 self.finish_event()
             self.has_ended &= not has("ignores-end")
+            self.has_ended |= has("stops-at-early-return") and self.time < end
 
     def do_step(self, end):
         event, ended, early, reached = c_bool(), c_int(), c_bool(), c_double(end)
@@ -127,7 +129,8 @@ class Fmu:
 
     def euler_step(self, end):
         rates, event, ended = type(self.states)(), c_int(), c_int()
-        self.vector("GetContinuousStates", self.states)
+        if not has("ignores-jumps"):
+            self.vector("GetContinuousStates", self.states)
         status = self.vector("GetDerivatives" if self.is_fmi2 else "GetContinuousStateDerivatives", rates)
         if status == DISCARD and not has("ignores-discard"):
             raise Failure(DISCARD)
@@ -152,7 +155,9 @@ def roll_back(fmu):
     state = c_void_p()
     fmu.state("Get", byref(state))
     kept, time = c_void_p(state.value), fmu.time
-    if has("breaks-promise"):
+    if has("tries-a-step"):
+        fmu.access("Set", "pwm_pct", -33.0)
+    if has("breaks-promise") or has("tries-a-step"):
         fmu.advance(time + STEP)
         fmu.advance(time + 2 * STEP)
     if has("stale-state"):
@@ -165,6 +170,7 @@ def roll_back(fmu):
 
 BEFORE_INITIALIZATION = {
     "early-get": lambda fmu: fmu.access("Get", "angular_vel_dps" if fmu.is_fmi2 else "effective_pwm_pct"),
+    "ignores-jumps": lambda fmu: (fmu.initialize(), fmu.advance(STEP)),
     "early-input": lambda fmu: fmu.access("Set", "pwm_pct"),
     "early-step": lambda fmu: fmu.advance(STEP),
     "second-instance": lambda fmu: fmu.function("FreeInstance")(fmu.instantiate()),
@@ -183,6 +189,7 @@ MIDWAY = {
     "uneven-step": lambda fmu: fmu.advance(fmu.time + STEP / 2),
     "goes-back": lambda fmu: (fmu.call("SetTime", 0.0), fmu.call("SetTime", fmu.time)),
     "time-in-event": lambda fmu: (fmu.call("EnterEventMode"), fmu.call("SetTime", fmu.time), fmu.finish_event()),
+    "negative-friction": lambda fmu: fmu.access("Set", "friction", -2.0),
     "races": race,
     "crashes": lambda _: ctypes.string_at(0),
     "hangs": lambda _: clock.sleep(600),
@@ -201,7 +208,7 @@ def simulate(fmu, rows):
         if index == STEPS // 2:
             MIDWAY.get(FAULT, roll_back)(fmu)
         wanted, late = ([value for time, value in schedule if time <= max(at, 0)][-1] for at in (now, now - STEP))
-        fmu.access("Set", "pwm_pct", late if has("late-input") else wanted)
+        fmu.access("Set", "pwm_pct", {"late-input": late, "half-the-input": wanted / 2}.get(FAULT, wanted))
         rows[-1].append(wanted)
         fmu.advance(now + STEP)
         if fmu.has_ended:
@@ -214,7 +221,12 @@ def write(rows):
         rows = [[row[0], after[1], row[2]] for row, after in zip(rows, rows[1:], strict=False)]
     if has("invented-row"):
         rows.append([99.0, *rows[-1][1:]])
-    change = {"six-digits": lambda it: float(f"{it:g}"), "radians": lambda it: it / 57.3}.get(FAULT, float)
+    if has("rounded-times"):
+        rows = [[round(time, 2), *rest] for time, *rest in rows]
+    rows = {"first-row-only": rows[:1], "backward-rows": rows[::-1]}.get(FAULT, rows)
+    change = {"zeros": lambda _: 0, "six-digits": lambda it: float(f"{it:g}"), "radians": lambda it: it / 57.3}.get(
+        FAULT, float
+    )
     lines = [f"{time},{change(angle)},{pwm}\n" for time, angle, pwm in rows]
     if not has("no-result"):
         Path(RESULT).write_text("time,angle_deg,pwm_pct\n" + "".join(lines))

@@ -26,6 +26,7 @@ wrong-token cs plain instantiation
 no-slash cs plain resource-path
 path-for-uri cs plain resource-path
 path-for-uri -fmi2 plain resource-path
+lost-folder -fmi2 plain resource-path
 unescaped-uri -fmi2 plain resource-path
 second-instance cs one-instance second-instance
 unknown-category cs plain log-category
@@ -48,6 +49,8 @@ empty-step cs plain step-size
 uneven-step cs fixed-step fixed-step
 skips-time cs plain skipped-time
 ignores-early-return cs early-return skipped-time
+stops-at-early-return cs early-return gave-up
+ignores-jumps -me plain ignored-jump
 goes-back -me plain backward-time
 past-stop cs plain past-stop-time
 past-stop -fmi2-me plain past-stop-time
@@ -79,6 +82,11 @@ shifted-rows -me plain shifted-rows
 six-digits cs plain lost-digits
 radians cs plain wrong-value
 invented-row cs plain invented-row
+half-the-input cs plain wrong-input
+zeros cs plain wrong-value
+rounded-times cs plain lost-digits
+first-row-only cs plain missing-rows
+backward-rows cs plain unreadable-result
 no-result cs plain no-result""".splitlines()
 ]
 
@@ -117,7 +125,8 @@ def test_sound_importers_pass_every_scenario(suffix, audited):
 
 @pytest.mark.parametrize(("fault", "suffix", "scenario", "rule"), FAULTS)
 def test_each_fault_is_caught_as_itself(fault, suffix, scenario, rule, audited):
-    verdict = audit(audited(suffix), small(fault), f"--scenario={scenario}", status=1)[scenario]
+    plant = "servo" if fault == "ignores-jumps" else "rudder"
+    verdict = audit(audited(suffix, plant), small(fault), f"--scenario={scenario}", status=1)[scenario]
     assert verdict["findings"][0]["rule"] == rule
 
 
@@ -132,7 +141,7 @@ def test_every_rule_has_a_planted_fault_and_a_line_in_the_docs():
 def test_a_finding_names_its_call_and_section_on_one_line(audited):
     lines = harness("audit", audited(), "--scenario=plain", "--", *small("get-after-set"), status=1).splitlines()
     assert re.fullmatch(r"FAIL +plain +get-after-set in fmi3GetFloat64: angle_deg .* \[FMI 3.0.2, 4.2.1]", lines[0])
-    assert lines[1:] == ["FAIL: 0 good, 1 failed, 0 never reached, 0 skipped"]
+    assert lines[1:] == ["FAIL: 0 passed, 1 failed, 0 never reached, 0 skipped"]
 
 
 def test_a_hang_is_stopped_with_all_that_it_started(audited, tmp_path):
@@ -145,6 +154,15 @@ def test_a_late_input_shows_in_the_result_alone(audited, tmp_path):
     (tmp_path / "in.csv").write_text("time,pwm_pct\n0,0\n1,100\n")
     command = [*small("late-input")[:-2], tmp_path / "in.csv", "{result}"]
     assert rules(audit(audited(), command, "--scenario=plain", status=1)["plain"]) == {"late-input"}
+
+
+def test_an_error_that_is_no_fault_of_the_importers_is_named(audited):
+    verdict = audit(audited(), small("negative-friction"), "--scenario=plain")["plain"]
+    assert "the FMU returned Error from fmi3SetFloat64: friction is -2" in verdict["detail"]
+
+
+def test_a_trial_step_that_is_rolled_back_may_have_any_input(audited):
+    assert audit(audited(), small("tries-a-step"), "--scenario=plain")["plain"]["outcome"] == "pass"
 
 
 def test_the_importers_exit_status_decides_nothing(audited):

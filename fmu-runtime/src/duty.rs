@@ -24,6 +24,7 @@ pub enum Duty {
     PastStopTime,
     IgnoredEvent,
     UnfinishedEvent,
+    IgnoredJump,
     UncompletedStep,
     AfterEnd,
     AfterDiscard,

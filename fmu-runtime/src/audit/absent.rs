@@ -1,5 +1,7 @@
 //! An ordinary build has no audit. Its witness sees nothing, and compiles to nothing.
 
+use std::path::Path;
+
 use crate::error::{Error, Result};
 use crate::instance::{Call, Instance, Mode};
 use crate::log::Log;
@@ -33,7 +35,7 @@ impl CreationWitness {
         Self
     }
 
-    pub fn asked_for(&mut self, _location: Option<&str>) -> Result {
+    pub fn asked_for(&mut self, _location: Option<&str>, _folder: &Path) -> Result {
         Ok(())
     }
 

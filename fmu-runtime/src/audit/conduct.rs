@@ -1,19 +1,20 @@
-//! The rules about the order of calls that an instance bears with, and what it takes to judge them.
+//! Judges the calls that an instance accepts although the standard forbids them.
 
 use super::findings::is_fmi2;
 use super::variables::{Scalar, Variables};
 use crate::backend::Host;
+use crate::catalog::Section;
 use crate::duty::Duty;
 use crate::error::{Error, Kind};
 use crate::instance::{Call, Instance, Mode, clock_slack};
 
-/// So many moves forward in time are more than the stages of one step.
-const MOVES_OF_A_RUN: u32 = 20;
+/// Fewer moves forward in time may be a look at the equations, and no integration.
+const MOVES_OF_A_RUN: u32 = 5;
 /// An importer may come "slightly further" than a timed event. This is relative to 1 s plus the time.
 const LATENESS: f64 = 1e-6;
 
-/// A call that the instance has taken.
-pub struct Taken<'a> {
+/// A call that the instance has accepted.
+pub struct Accepted<'a> {
     pub function: &'static str,
     pub call: Call,
     pub mode_before: Mode,
@@ -34,7 +35,8 @@ pub fn is_set(function: &str) -> bool {
     matches!(verb(function), "SetFloat64" | "SetReal" | "SetBoolean")
 }
 
-/// What an importer has done since the instance was made, reset or restored.
+/// What an importer has done since the instance was made, reset or restored. FMU states don't hold
+/// this, so after a restore the importer gets the benefit of the doubt.
 #[derive(Default)]
 pub struct Conduct {
     has_failed: bool,
@@ -45,6 +47,8 @@ pub struct Conduct {
     is_asked_to_end: bool,
     event_waits: bool,
     needs_update: bool,
+    /// An event has changed the states, and the importer has not read them since.
+    has_unseen_jump: bool,
     next_event: Option<f64>,
     /// In Model Exchange, the earliest time that may be set, and that of the last completed step.
     earliest_time: Option<f64>,
@@ -56,17 +60,24 @@ pub struct Conduct {
 pub type Complaints = Vec<(Duty, String)>;
 
 impl Conduct {
-    pub fn judge(&mut self, taken: &Taken) -> Complaints {
+    pub fn judge(&mut self, accepted: &Accepted) -> Complaints {
         let mut found = Complaints::new();
-        let &Taken { function, call, mode_before, instance, .. } = taken;
-        if is_misplaced(taken) {
+        let &Accepted { function, call, mode_before, instance, .. } = accepted;
+        if is_misplaced(accepted) {
             found.push((Duty::WrongState, format!("not allowed {mode_before}")));
         }
-        self.judge_values(taken, &mut found);
-        self.judge_progress(taken, &mut found);
-        self.judge_events(taken, &mut found);
+        self.judge_values(accepted, &mut found);
+        self.judge_progress(accepted, &mut found);
+        self.judge_events(accepted, &mut found);
         match verb(function) {
             "SetTime" => self.judge_time(&instance.host, &mut found),
+            "GetContinuousStates" => self.has_unseen_jump = false,
+            "SetContinuousStates" if self.has_unseen_jump => {
+                found.push((
+                    Duty::IgnoredJump,
+                    "an event has changed the states, and they were not read again".into(),
+                ));
+            }
             "SetupExperiment" => self.is_set_up = true,
             "EnterInitializationMode" if is_fmi2(function) && !self.is_set_up => {
                 found.push((Duty::WrongState, "fmi2SetupExperiment must come first".into()));
@@ -113,16 +124,19 @@ impl Conduct {
         complaint
     }
 
-    fn judge_values(&mut self, taken: &Taken, found: &mut Complaints) {
-        let &Taken { function, mode_before: mode, instance, variables, .. } = taken;
+    fn judge_values(&mut self, accepted: &Accepted, found: &mut Complaints) {
+        let &Accepted { function, mode_before: mode, instance, variables, .. } = accepted;
         let mut complain = |duty, slots: &[usize], about: &dyn Fn(&Scalar) -> _| {
             found.extend(variables.complaint(slots, about).map(|text| (duty, text)));
         };
         if is_get(function) {
-            let (slots, is_mistyped) = (instance.slots_last_got(), verb(function) != "GetBoolean");
+            let (slots, is_as_float) = (instance.slots_last_got(), verb(function) != "GetBoolean");
+            let is_state =
+                |slot| variables.0.get(slot).is_some_and(|it| it.section == Section::State);
+            self.has_unseen_jump &= !slots.iter().any(is_state);
             let is_after_set = mode == Mode::Step && self.has_set_since_step;
             complain(Duty::WrongType, &slots, &|it| {
-                (it.is_boolean && is_mistyped).then_some("is a Boolean")
+                (it.is_boolean && is_as_float).then_some("is a Boolean")
             });
             complain(Duty::EarlyGet, &slots, &|it| it.against_get(mode, is_fmi2(function)));
             complain(Duty::GetAfterSet, &slots, &|_| {
@@ -138,7 +152,7 @@ impl Conduct {
     /// Whether the run goes on although the FMU has said that it can't, or not like that.
     fn judge_progress(
         &mut self,
-        &Taken { function, call, instance, .. }: &Taken,
+        &Accepted { function, call, instance, .. }: &Accepted,
         found: &mut Complaints,
     ) {
         let advances = matches!(call, Call::DoStep | Call::CompleteStep);
@@ -169,7 +183,7 @@ impl Conduct {
 
     fn judge_events(
         &mut self,
-        &Taken { call, mode_before, instance, .. }: &Taken,
+        &Accepted { call, mode_before, instance, .. }: &Accepted,
         found: &mut Complaints,
     ) {
         let Host { time, outcome, last_update, .. } = instance.host;
@@ -181,7 +195,9 @@ impl Conduct {
             }
             Call::Update => {
                 (self.needs_update, self.next_event) =
-                    (last_update.needs_update, last_update.next_time)
+                    (last_update.needs_update, last_update.next_time);
+                self.has_unseen_jump |=
+                    last_update.state_changed && instance.count(Section::State) > 0;
             }
             Call::EnterStep | Call::EnterContinuous if self.needs_update => {
                 found.push((
@@ -235,13 +251,16 @@ impl Conduct {
     /// What only the end of a run shows.
     pub fn judge_run(&mut self) -> Option<(Duty, String)> {
         let text = "time has gone on without one completed integrator step, which this FMU needs";
-        (std::mem::take(&mut self.moves_forward) >= MOVES_OF_A_RUN && self.last_completed.is_none())
-            .then(|| (Duty::UncompletedStep, text.into()))
+        (std::mem::take(&mut self.moves_forward) >= MOVES_OF_A_RUN
+            && self.last_completed.is_none()
+            && !self.has_failed
+            && self.discarded.is_none())
+        .then(|| (Duty::UncompletedStep, text.into()))
     }
 }
 
 /// Whether the instance takes the call in a mode in which the standard has no place for it.
-fn is_misplaced(&Taken { function, call, mode_before, .. }: &Taken) -> bool {
+fn is_misplaced(&Accepted { function, call, mode_before, .. }: &Accepted) -> bool {
     match (call, mode_before) {
         (Call::Integrate, Mode::Event)
         | (Call::Extrapolate, Mode::Instantiated | Mode::Initialization) => true,

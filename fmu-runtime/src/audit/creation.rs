@@ -4,7 +4,7 @@ use std::path::Path;
 
 use super::conduct::Conduct;
 use super::findings::{Findings, is_fmi2};
-use super::process::{File, end_turn, process};
+use super::process::{Record, end_turn, process};
 use super::recording::Recording;
 use super::variables::Variables;
 use crate::backend::Interface;
@@ -24,12 +24,14 @@ impl CreationWitness {
         Self { function, log: log.clone(), findings: Findings::default() }
     }
 
-    pub fn asked_for(&mut self, location: Option<&str>) -> Result {
+    pub fn asked_for(&mut self, location: Option<&str>, folder: &Path) -> Result {
         let flaw = if is_fmi2(self.function) { flaw_of_uri } else { flaw_of_path };
-        if let Some((location, flaw)) = location.and_then(|it| Some((it, flaw(it)?))) {
+        if let Some((location, flaw)) =
+            location.and_then(|it| Some((it, flaw(it).or_else(|| flaw_of_folder(folder))?)))
+        {
             self.report(Duty::ResourcePath, &format!("{location:?} {flaw}"));
         }
-        let has_returned_fatal = process().has_returned_fatal;
+        let has_returned_fatal = process().fatal_on.is_some();
         demand!(AfterFatal, !has_returned_fatal, "no call is allowed after Fatal");
         Ok(())
     }
@@ -50,8 +52,15 @@ impl CreationWitness {
         findings.is_exchanged = instance.interface() == Interface::ModelExchange;
         let variables = Variables::of(&instance.catalog()?);
         let recording = Recording::begin(serial, &variables);
-        let file = File { variables, conduct: Conduct::default(), findings, recording, calls: 0 };
-        end_turn(std::ptr::from_ref(instance).addr(), Some(file.into()));
+        let record = Record {
+            variables,
+            conduct: Conduct::default(),
+            findings,
+            recording,
+            calls: 0,
+            has_returned_fatal: false,
+        };
+        end_turn(std::ptr::from_ref(instance).addr(), Some(record.into()));
         Ok(())
     }
 
@@ -66,14 +75,17 @@ impl CreationWitness {
     }
 }
 
-const WRONG_FOLDER: &str = "must lead to the FMU's folder `resources`";
+/// The folder itself is missing if the FMU has no resources.
+fn flaw_of_folder(folder: &Path) -> Option<&'static str> {
+    let is_right = folder.ends_with("resources") && folder.parent().is_some_and(Path::is_dir);
+    (!is_right).then_some("must lead to the folder `resources` of the unpacked FMU")
+}
 
 fn flaw_of_path(path: &str) -> Option<&'static str> {
-    match path {
-        _ if !Path::new(path).is_absolute() => Some("must be an absolute path or NULL, and no URI"),
-        _ if !path.ends_with(std::path::is_separator) => Some("must end in a file separator"),
-        _ => (!Path::new(path).ends_with("resources")).then_some(WRONG_FOLDER),
+    if !Path::new(path).is_absolute() {
+        return Some("must be an absolute path or NULL, and no URI");
     }
+    (!path.ends_with(std::path::is_separator)).then_some("must end in a file separator")
 }
 
 fn flaw_of_uri(uri: &str) -> Option<&'static str> {
@@ -86,7 +98,6 @@ fn flaw_of_uri(uri: &str) -> Option<&'static str> {
         Some(host) if !cfg!(windows) && !["", "localhost"].contains(&host) => {
             Some("names a host; write file:///")
         }
-        _ if !rest.chars().all(is_legal) => Some("has characters that a URI must escape"),
-        _ => (!rest.trim_end_matches('/').ends_with("/resources")).then_some(WRONG_FOLDER),
+        _ => (!rest.chars().all(is_legal)).then_some("has characters that a URI must escape"),
     }
 }

@@ -36,6 +36,7 @@ fn citation(duty: Duty, is_exchanged: bool) -> (&'static str, [&'static str; 2])
         Duty::PastStopTime => ("past-stop-time", ["2.3.2", "2.1.6"]),
         Duty::IgnoredEvent => ("ignored-event", advancing),
         Duty::UnfinishedEvent => ("unfinished-event", ["2.3.5", "3.2.2"]),
+        Duty::IgnoredJump => ("ignored-jump", ["2.3.5", "3.2.2"]),
         Duty::UncompletedStep => ("uncompleted-step", solving),
         Duty::AfterEnd => ("after-end", if is_exchanged { solving } else { ["4.2.1", "4.2.4"] }),
         Duty::AfterDiscard => ("after-discard", status),

@@ -11,17 +11,18 @@ use super::recording::Recording;
 use super::variables::Variables;
 
 /// All that the audit keeps about one instance.
-pub struct File {
+pub struct Record {
     pub variables: Variables,
     pub conduct: Conduct,
     pub findings: Findings,
     pub recording: Recording,
     pub calls: u64,
+    pub has_returned_fatal: bool,
 }
 
 enum Seat {
-    Idle(Box<File>),
-    /// A call on this thread has the file.
+    Idle(Box<Record>),
+    /// A call on this thread has the record.
     Busy(ThreadId),
 }
 
@@ -30,14 +31,15 @@ pub struct Process {
     pub instances_made: usize,
     /// Whether an instance has asked to be the only one.
     pub is_taken: bool,
-    pub has_returned_fatal: bool,
+    /// The thread that got Fatal, if one has.
+    pub fatal_on: Option<ThreadId>,
 }
 
 static PROCESS: Mutex<Process> = Mutex::new(Process {
     seats: BTreeMap::new(),
     instances_made: 0,
     is_taken: false,
-    has_returned_fatal: false,
+    fatal_on: None,
 });
 static TURN: Condvar = Condvar::new();
 
@@ -46,22 +48,22 @@ pub fn process() -> MutexGuard<'static, Process> {
 }
 
 pub enum Turn {
-    Alone(Box<File>),
+    Alone(Box<Record>),
     /// It came during another thread's call, and has waited.
-    Waited(Box<File>),
+    Waited(Box<Record>),
     /// It came from the importer's callback, during a call on this thread.
     Nested,
     NoInstance,
 }
 
-/// Takes an instance's file, until [`end_turn`].
+/// Takes an instance's record, until [`end_turn`].
 pub fn take_turn(handle: usize) -> Turn {
     let (mut process, me, mut has_waited) = (process(), thread::current().id(), false);
     loop {
         let Some(seat) = process.seats.get_mut(&handle) else { return Turn::NoInstance };
         match std::mem::replace(seat, Seat::Busy(me)) {
-            Seat::Idle(file) if has_waited => return Turn::Waited(file),
-            Seat::Idle(file) => return Turn::Alone(file),
+            Seat::Idle(record) if has_waited => return Turn::Waited(record),
+            Seat::Idle(record) => return Turn::Alone(record),
             Seat::Busy(thread) if thread == me => return Turn::Nested,
             other => *seat = other,
         }
@@ -70,10 +72,10 @@ pub fn take_turn(handle: usize) -> Turn {
     }
 }
 
-/// Without a file, the instance is gone.
-pub fn end_turn(handle: usize, file: Option<Box<File>>) {
-    match file {
-        Some(file) => process().seats.insert(handle, Seat::Idle(file)),
+/// Without a record, the instance is gone.
+pub fn end_turn(handle: usize, record: Option<Box<Record>>) {
+    match record {
+        Some(record) => process().seats.insert(handle, Seat::Idle(record)),
         None => process().seats.remove(&handle),
     };
     TURN.notify_all();

@@ -17,6 +17,7 @@ pub struct Recording {
     outputs: Vec<usize>,
     /// Where the last step ended.
     reached: f64,
+    furthest: f64,
     has_advanced: bool,
 }
 
@@ -38,11 +39,19 @@ impl Recording {
                 &[&"names" as &dyn Display, &id].into_iter().chain(names).collect::<Vec<_>>(),
             );
         }
-        Self { id, wants_values, inputs, outputs, reached: 0.0, has_advanced: false }
+        Self {
+            id,
+            wants_values,
+            inputs,
+            outputs,
+            reached: 0.0,
+            furthest: f64::MIN,
+            has_advanced: false,
+        }
     }
 
     pub fn end(&self) {
-        journal::write(&[&"freed", &self.id]);
+        journal::write(&[&"freed", &self.id, &format_args!("{:?}", self.furthest)]);
     }
 
     pub fn follow(
@@ -57,6 +66,9 @@ impl Recording {
         if (is_step || call == Call::Integrate) && !std::mem::replace(&mut self.has_advanced, true)
         {
             journal::write(&[&"advanced", &self.id]);
+        }
+        if is_step {
+            self.furthest = self.furthest.max(time);
         }
         if !self.wants_values {
             return;

@@ -2,14 +2,15 @@
 
 use std::time::Duration;
 
-use super::conduct::Taken;
+use super::conduct::Accepted;
 use super::findings::Findings;
-use super::process::{File, Turn, end_turn, process, take_turn};
+use super::process::{Record, Turn, end_turn, process, take_turn};
 use crate::duty::Duty;
 use crate::error::{Error, Kind, Result};
 use crate::instance::{Call, Instance, Mode};
+use crate::journal;
 
-/// A call lasts microseconds, so a race would seldom show. An instance's first calls are drawn out.
+/// A call lasts microseconds, so a race would seldom show. So an instance's first calls each pause.
 const SLOW_CALLS: u64 = 300;
 const PAUSE: Duration = Duration::from_micros(20);
 const AFTER_FATAL: &str = "no call is allowed after Fatal";
@@ -19,17 +20,17 @@ pub struct Witness {
     function: &'static str,
     has_waited: bool,
     /// `None` once the instance is freed.
-    file: Option<Box<File>>,
+    record: Option<Box<Record>>,
 }
 
 impl Witness {
     /// Waits for any other call on the instance. `None` if the instance must not be touched.
     pub fn of(handle: usize, function: &'static str) -> Option<Self> {
         let witness =
-            |file, has_waited| Some(Self { handle, function, has_waited, file: Some(file) });
+            |record, has_waited| Some(Self { handle, function, has_waited, record: Some(record) });
         let (duty, text) = match take_turn(handle) {
-            Turn::Alone(file) => return witness(file, false),
-            Turn::Waited(file) => return witness(file, true),
+            Turn::Alone(record) => return witness(record, false),
+            Turn::Waited(record) => return witness(record, true),
             Turn::Nested => (Duty::Overlap, "it was called from the log callback"),
             Turn::NoInstance if handle == 0 => (Duty::NullPointer, "the instance is NULL"),
             Turn::NoInstance => (Duty::FreedInstance, "the instance is freed, or never was one"),
@@ -46,25 +47,31 @@ impl Witness {
                 "it came during another thread's call on this instance",
             );
         }
-        if let Some(file) = self.file.as_mut().filter(|file| file.calls < SLOW_CALLS) {
-            file.calls += 1;
+        if let Some(record) = self.record.as_mut().filter(|record| record.calls < SLOW_CALLS) {
+            record.calls += 1;
             std::thread::sleep(PAUSE);
         }
-        if process().has_returned_fatal {
+        let Some(thread) = process().fatal_on else { return Ok(()) };
+        // Another thread's call may have been under way, so each instance there is forgiven one.
+        let knew = self
+            .record
+            .as_mut()
+            .is_some_and(|it| std::mem::replace(&mut it.has_returned_fatal, true));
+        if knew || thread == std::thread::current().id() {
             self.report(instance, Duty::AfterFatal, AFTER_FATAL);
-            return Err(Error::new(AFTER_FATAL).of_kind(Kind::Fatal));
         }
-        Ok(())
+        Err(Error::new(AFTER_FATAL).of_kind(Kind::Fatal))
     }
 
     pub fn succeeded(&mut self, instance: &mut Instance, call: Call, mode_before: Mode) {
         let function = self.function;
-        let Some(File { variables, conduct, findings, recording, .. }) = self.file.as_deref_mut()
+        let Some(Record { variables, conduct, findings, recording, .. }) =
+            self.record.as_deref_mut()
         else {
             return;
         };
         for (duty, text) in
-            conduct.judge(&Taken { function, call, mode_before, instance, variables })
+            conduct.judge(&Accepted { function, call, mode_before, instance, variables })
         {
             findings.report(Some(&instance.host.log), function, duty, &text);
         }
@@ -87,13 +94,22 @@ impl Witness {
 
     pub fn failed(&mut self, instance: &Instance, error: &Error) {
         let (function, is_discard) = (self.function, instance.discards(error));
-        if let Some((duty, text)) =
-            self.file.as_mut().and_then(|it| it.conduct.judge_refusal(function, error, is_discard))
+        if let Some((duty, text)) = self
+            .record
+            .as_mut()
+            .and_then(|it| it.conduct.judge_refusal(function, error, is_discard))
         {
             self.report(instance, duty, &text);
         }
-        if error.kind() == Kind::Fatal {
-            process().has_returned_fatal = true;
+        match error.kind() {
+            Kind::Fatal => {
+                process().fatal_on.get_or_insert(std::thread::current().id());
+                self.record.iter_mut().for_each(|record| record.has_returned_fatal = true);
+            }
+            Kind::Model | Kind::Values if !is_discard => {
+                journal::write(&[&"failed", &function, error])
+            }
+            _ => {}
         }
     }
 
@@ -107,21 +123,23 @@ impl Witness {
                 &format!("FMU states that were never freed: {states}"),
             );
         }
-        if let Some((duty, text)) = self.file.as_mut().and_then(|file| file.conduct.judge_run()) {
+        if let Some((duty, text)) =
+            self.record.as_mut().and_then(|record| record.conduct.judge_run())
+        {
             self.report(instance, duty, &text);
         }
-        self.file.take().inspect(|file| file.recording.end());
+        self.record.take().inspect(|record| record.recording.end());
     }
 
     fn report(&mut self, instance: &Instance, duty: Duty, text: &str) {
-        if let Some(file) = &mut self.file {
-            file.findings.report(Some(&instance.host.log), self.function, duty, text);
+        if let Some(record) = &mut self.record {
+            record.findings.report(Some(&instance.host.log), self.function, duty, text);
         }
     }
 }
 
 impl Drop for Witness {
     fn drop(&mut self) {
-        end_turn(self.handle, self.file.take());
+        end_turn(self.handle, self.record.take());
     }
 }

@@ -36,7 +36,7 @@ pub unsafe fn instantiate(
     let mut witness = CreationWitness::new(function, &log);
     let instance = contain(|| {
         let Request { name, token, location, resources, interface, handover } = request()?;
-        witness.asked_for(unsafe { text(location, "") }.ok().as_deref())?;
+        witness.asked_for(unsafe { text(location, "") }.ok().as_deref(), &resources)?;
         demand!(
             Instantiation,
             !unsafe { text(name, "instanceName") }?.trim().is_empty(),

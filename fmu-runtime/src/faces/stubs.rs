@@ -10,7 +10,11 @@ pub fn refuse(lack: &str) -> Result {
 
 /// Importers call the accessors of every type, with empty lists for the types not in use.
 pub fn accept_if_empty(count: usize, lack: &str) -> Result {
-    demand!(WrongType, count == 0, "nValueReferences is {count}, but this FMU has no {lack}");
+    demand!(
+        WrongType,
+        count == 0,
+        "this FMU has no {lack}, but the count of value references is {count}"
+    );
     Ok(())
 }
 

@@ -79,7 +79,7 @@ impl Audit {
             supervisor.save_json(None, &json!({ "passed": code == 0, "verdicts": verdicts }))?;
         } else {
             supervisor.print(format_args!(
-                "{word}: {good} good, {failed} failed, {unreached} never reached, {skipped} skipped"
+                "{word}: {good} passed, {failed} failed, {unreached} never reached, {skipped} skipped"
             ));
         }
         Ok(code)

@@ -41,10 +41,28 @@ impl Input {
             let (name, (least, most)) = (&column.name, self.range(&column.values, step));
             let wanted =
                 if least == most { least.to_string() } else { format!("{least} to {most}") };
-            let detail = format!(
+            let mut detail = format!(
                 "from t = {from} to {to}, {name} was {value}, where the input file has {wanted}"
             );
-            Some(Finding::new("late-input", detail))
+            if let Some(row) =
+                self.series.times.iter().find(|&&time| from < time && time <= from + slack(from))
+            {
+                detail +=
+                    &format!("; the step starts a rounding error before the row at t = {row}");
+            }
+            Some(match self.had_before(&column.values, value, from) {
+                true => Finding::new("late-input", detail),
+                false => Finding::new("wrong-input", detail),
+            })
+        })
+    }
+
+    /// Whether the file has a value before a time, in a row or on the line between two.
+    fn had_before(&self, values: &[f64], value: f64, time: f64) -> bool {
+        let times = &self.series.times;
+        (0..times.partition_point(|&it| it <= time)).any(|row| {
+            let is_ramp = times.get(row + 1).is_some_and(|&next| next > times[row]);
+            values[row] == value || is_ramp && (values[row] < value) != (values[row + 1] < value)
         })
     }
 

@@ -28,6 +28,10 @@ pub struct Journal {
     pub instances: usize,
     pub unfreed: HashSet<String>,
     pub has_advanced: bool,
+    /// The latest time to which an instance that is now freed had stepped.
+    pub furthest: Option<f64>,
+    /// The first Error that was no fault of the importer's.
+    pub failure: Option<String>,
     /// When each cue was first played.
     pub played: HashMap<String, f64>,
     /// By name, in the order of time. A time may have several, as at an event or after a rollback.
@@ -58,7 +62,11 @@ impl Journal {
                 self.instances += 1;
                 self.unfreed.insert(id.into());
             }
-            ["freed", id] => _ = self.unfreed.remove(id),
+            ["freed", id, time] => {
+                self.unfreed.remove(id);
+                self.furthest = self.furthest.into_iter().chain(time.parse().ok()).reduce(f64::max);
+            }
+            ["failed", call, reason] => _ = self.failure.get_or_insert(format!("{call}: {reason}")),
             ["advanced", _] => self.has_advanced = true,
             ["played", cue, time] => {
                 _ = self.played.entry(cue.into()).or_insert(time.parse().ok()?)
@@ -88,7 +96,10 @@ impl Journal {
             ["step", id, from, to, list] => {
                 let (from, to) = (from.parse().ok()?, to.parse().ok()?);
                 for (name, value) in named(id, list, names)? {
-                    self.inputs.entry(name.into()).or_default().push(Held { from, to, value });
+                    let steps = self.inputs.entry(name.into()).or_default();
+                    // A step that was rolled back may have been a trial, with any input.
+                    steps.truncate(steps.partition_point(|step| step.to <= from));
+                    steps.push(Held { from, to, value });
                 }
             }
             // A later FMU may have more to say.

@@ -8,57 +8,22 @@ mod inputs;
 mod journal;
 mod results;
 mod scenario;
+mod verdict;
 
-use std::fs::File;
+use std::fs::{self, File};
 use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::time::Duration;
-use std::{fmt, fs};
 
 use anyhow::{Context, Result, ensure};
-use serde::Serialize;
 use tempfile::TempDir;
 
-use self::command::Ending;
-use self::finding::Finding;
 use self::inputs::Input;
 use self::journal::Journal;
 use self::scenario::{SCENARIOS, Scenario};
-use crate::files::series::Series;
+use self::verdict::Evidence;
+pub use self::verdict::{Outcome, Verdict};
 use crate::importer::fmu::Fmu;
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
-#[serde(rename_all = "lowercase")]
-pub enum Outcome {
-    Pass,
-    Fail,
-    /// The importer never got to what the scenario tests.
-    Unreached,
-    /// The FMU's interface has no such thing.
-    Skip,
-}
-
-/// What came of one scenario. Displays as one line.
-#[derive(Clone, Debug, Serialize)]
-pub struct Verdict {
-    pub scenario: &'static str,
-    pub outcome: Outcome,
-    pub detail: String,
-    pub findings: Vec<Finding>,
-}
-
-impl fmt::Display for Verdict {
-    fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
-        let outcome = match self.outcome {
-            Outcome::Pass => "pass",
-            Outcome::Fail => "FAIL",
-            Outcome::Unreached => "unreached",
-            Outcome::Skip => "skip",
-        };
-        let detail = self.detail.replace(char::is_control, " ");
-        write!(formatter, "{outcome:9}  {:12}  {detail}", self.scenario)
-    }
-}
 
 pub struct Audit<'a> {
     pub fmu: &'a Path,
@@ -100,13 +65,12 @@ impl Audit<'_> {
             self.scenarios.is_empty() || self.scenarios.iter().any(|name| name == it.name)
         };
         for scenario in SCENARIOS.iter().filter(is_wanted) {
-            let (outcome, detail, findings) = match scenario.obstacle(setting.fmu.description()) {
-                Some(reason) => (Outcome::Skip, reason.into(), Vec::new()),
+            report(match scenario.obstacle(setting.fmu.description()) {
+                Some(reason) => Verdict::skipped(scenario, reason),
                 None => self
                     .play(scenario, &setting)
                     .with_context(|| format!("in the scenario {}", scenario.name))?,
-            };
-            report(Verdict { scenario: scenario.name, outcome, detail, findings });
+            });
         }
         Ok(())
     }
@@ -142,11 +106,7 @@ impl Audit<'_> {
         Ok(Setting { time: self.time.unwrap_or(usual_time), input, fmu })
     }
 
-    fn play(
-        &self,
-        scenario: &Scenario,
-        setting: &Setting,
-    ) -> Result<(Outcome, String, Vec<Finding>)> {
+    fn play(&self, scenario: &Scenario, setting: &Setting) -> Result<Verdict> {
         let scratch = TempDir::with_prefix("fmu-audit-")?;
         let folder = std::path::absolute(scratch.path())?;
         // In a folder of its own, since some importers unpack an FMU beside itself.
@@ -167,41 +127,10 @@ impl Audit<'_> {
         let ending = command::run(command, self.time_limit, self.go_on)?;
         let journal = Journal::read(&journal).context("can't read what the FMU wrote down")?;
 
-        let reach = reach(scenario, &journal, setting.time);
-        let mut findings = journal.findings.clone();
-        findings.extend(self.judge_ending(&ending, &journal, setting.fmu.description().is_fmi2()));
-        findings.extend(setting.input.iter().filter_map(|input| input.judge(&journal)));
-        let mut remarks = vec![reach.clone().unwrap_or_else(|reason| reason)];
-        let has_ended_well = ending.status.is_some_and(|it| !command::is_crash(it));
-        if self.mentions("{result}") && journal.has_advanced && has_ended_well {
-            match Series::read(&result) {
-                Ok(result) => {
-                    let (found, remark) = results::judge(&result, &journal);
-                    findings.extend(found);
-                    remarks.push(remark);
-                }
-                Err(_) if scenario.may_end_run => {
-                    remarks.push("there is no result to compare".into())
-                }
-                Err(_) if !result.exists() => {
-                    findings.push(Finding::new("no-result", "the importer wrote none"))
-                }
-                Err(error) => {
-                    findings.push(Finding::new("no-result", error.root_cause().to_string()))
-                }
-            }
-        }
-
-        let outcome = if reach.is_ok() { Outcome::Pass } else { Outcome::Unreached };
-        let outcome = if findings.is_empty() { outcome } else { Outcome::Fail };
-        if outcome == Outcome::Fail {
-            remarks = findings.iter().map(Finding::to_string).collect();
-        }
-        if let Some(status) = ending.status.filter(|it| has_ended_well && !it.success()) {
-            remarks
-                .push(format!("the importer ended with {status}, after {:?}", ending.last_words));
-        }
-        Ok((outcome, remarks.join("; "), findings))
+        let result = self.mentions("{result}").then_some(&*result);
+        let (input, description, time) =
+            (setting.input.as_ref(), setting.fmu.description(), setting.time);
+        Ok(Evidence { scenario, description, time, ending, journal, input, result }.verdict())
     }
 
     fn command_with(&self, paths: [(&str, &Path); 3]) -> Result<Command> {
@@ -215,43 +144,5 @@ impl Audit<'_> {
         command.args(words);
         self.private_variables.iter().for_each(|name| _ = command.env_remove(name));
         Ok(command)
-    }
-
-    fn judge_ending(&self, ending: &Ending, journal: &Journal, is_fmi2: bool) -> Option<Finding> {
-        let (leaked, made) = (journal.unfreed.len(), journal.instances);
-        match ending.status {
-            None => {
-                Some(Finding::new("hang", format!("it did not end within {:?}", self.time_limit)))
-            }
-            Some(status) if command::is_crash(status) => {
-                Some(Finding::new("crash", format!("it ended with {status}")))
-            }
-            // After Fatal, not even a free is allowed.
-            _ if leaked == 0 || journal.played.contains_key("fatal") => None,
-            _ => Some(Finding {
-                call: Some(if is_fmi2 { "fmi2FreeInstance" } else { "fmi3FreeInstance" }.into()),
-                section: Some(if is_fmi2 { "FMI 2.0.5, 2.1.5" } else { "FMI 3.0.2, 2.3.1" }.into()),
-                ..Finding::new(
-                    "leaked-instance",
-                    format!("it was never called for {leaked} of {made} instances"),
-                )
-            }),
-        }
-    }
-}
-
-/// What the importer met, or why it did not.
-fn reach(scenario: &Scenario, journal: &Journal, time: f64) -> Result<String, String> {
-    match scenario.cue.and_then(|cue| journal.played.get(cue)) {
-        Some(time) => Ok(format!("met at t = {time}, and no rule was broken")),
-        None if journal.instances == 0 => {
-            Err("never reached, as the importer made no instance".into())
-        }
-        None if !journal.has_advanced => Err("never reached, as the importer made no step".into()),
-        None if scenario.is_timed => Err(format!(
-            "never reached, as that takes a run past {time} s from its start{}",
-            scenario.needs
-        )),
-        None => Ok("no rule was broken".into()),
     }
 }

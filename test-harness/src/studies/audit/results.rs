@@ -25,8 +25,8 @@ pub fn columns_of<'a, T>(
     file.columns.iter().zip(found).collect()
 }
 
-/// The findings, and a sentence on what was compared.
-pub fn judge(result: &Series, journal: &Journal) -> (Vec<Finding>, String) {
+/// The findings, and a sentence on what was compared. After a failure, rows may be missing.
+pub fn judge(result: &Series, journal: &Journal, may_be_cut_short: bool) -> (Vec<Finding>, String) {
     let columns = columns_of(result, &journal.samples);
     let known: Vec<_> =
         columns.iter().filter_map(|&(column, samples)| Some((column, samples?))).collect();
@@ -38,24 +38,37 @@ pub fn judge(result: &Series, journal: &Journal) -> (Vec<Finding>, String) {
         );
     };
     let mut findings = Vec::new();
-    // Times that were written with six digits are still those of the run.
-    let rounding = 5e-6 * first.abs().max(last.abs());
-    if let Some(time) =
-        result.times.iter().find(|time| !(first - rounding..=last + rounding).contains(time))
-    {
+    let time_digits = Digits::of(&result.times);
+    let row_gap = longest_gap(result.times.iter().copied());
+    let is_of_run = |&time: &f64| {
+        let nearest = time.clamp(first, last);
+        // Rounding moves a time by at most half its last digit.
+        (time - nearest).abs() <= slack(time).max(0.501 * time_digits.last_place(time).min(row_gap))
+    };
+    if let Some(time) = result.times.iter().find(|time| !is_of_run(time)) {
         let detail =
             format!("there is a row at t = {time}, but the FMU ran from {first} to {last}");
         findings.push(Finding::new("invented-row", detail));
     }
+    let steps = known.iter().map(|it| longest_gap(it.1.iter().map(|sample| sample.time)));
+    let usual_gap = steps.fold(row_gap, f64::max);
+    if let Some(end) =
+        result.times.last().filter(|&end| last - end > 2.0 * usual_gap && !may_be_cut_short)
+    {
+        findings.push(Finding::new(
+            "missing-rows",
+            format!("the rows end at t = {end}, but the FMU ran to {last}"),
+        ));
+    }
     for &(column, samples) in &known {
         let is_input =
             journal.inputs.keys().any(|name| std::ptr::eq(&journal.samples[name], samples));
-        let found = Track { times: &result.times, column, samples, is_input }.judge();
+        let found = Track { times: &result.times, time_digits, column, samples, is_input }.judge();
         findings.extend(found.filter(|new| findings.iter().all(|old| old.rule != new.rule)));
     }
 
-    let mut note = format!("{} rows of {} signals were compared", result.times.len(), known.len());
-    if known.iter().all(|(_, samples)| samples.iter().all(|it| it.value == samples[0].value)) {
+    let mut note = format!("rows compared: {}, signals: {}", result.times.len(), known.len());
+    if known.iter().all(|(column, _)| column.values.iter().all(|&it| it == column.values[0])) {
         note += ", but none of them moved";
     }
     let unknown: Vec<_> =
@@ -69,6 +82,7 @@ pub fn judge(result: &Series, journal: &Journal) -> (Vec<Finding>, String) {
 /// One column of the result, beside the FMU's values.
 struct Track<'a> {
     times: &'a [f64],
+    time_digits: Digits,
     column: &'a Column,
     samples: &'a [Sample],
     is_input: bool,
@@ -91,11 +105,17 @@ impl Track<'_> {
                 .and_then(|other| self.times.get(other))
                 .is_some_and(|&time| self.admits(time, values[row]))
         };
+        let digits = Digits::of(values);
         let is_rounded = |row: usize| {
-            self.near(self.times[row]).iter().any(|it| is_rounding(values[row], it.value))
+            self.near(self.times[row]).iter().any(|it| digits.could_round(it.value, values[row]))
+        };
+        let has_rounded_time = |row: usize| {
+            let (time, unit) = (self.times[row], self.time_digits.last_place(self.times[row]));
+            let around = &self.samples[self.at(time - unit).start..self.at(time + unit).end];
+            around.iter().any(|it| it.value == values[row])
         };
         let is_early = |row: usize| is_from(row, Some(row + 1));
-        let explanations: [(_, _, &dyn Fn(usize) -> bool); 4] = [
+        let explanations: [(_, _, &dyn Fn(usize) -> bool); 5] = [
             ("shifted-rows", ", which it had one row earlier", &|row| {
                 is_from(row, row.checked_sub(1))
             }),
@@ -104,6 +124,7 @@ impl Track<'_> {
                 ", which it had one row later",
                 &is_early,
             ),
+            ("lost-digits", ", as its times are rounded", &has_rounded_time),
             ("lost-digits", "", &is_rounded),
             ("wrong-value", "", &|_| true),
         ];
@@ -141,19 +162,44 @@ impl Track<'_> {
         &self.samples[around(exact.start.saturating_sub(1)).start..around(exact.start).end]
     }
 
-    /// Between samples, an importer may hold or interpolate.
+    /// Between samples, an importer may hold the earlier one or interpolate.
     fn admits(&self, time: f64, value: f64) -> bool {
-        let mut near = self.near(time).iter().map(|it| it.value);
-        let is_between = near.clone().any(|it| it < value) && near.clone().any(|it| it > value);
-        near.any(|it| (it - value).abs() <= PRECISION * it.abs())
-            || is_between && self.at(time).is_empty()
+        let (near, is_sampled) = (self.near(time), !self.at(time).is_empty());
+        let is_held = |it: &&Sample| is_sampled || it.time < time || it.time == near[0].time;
+        let is_between =
+            near.iter().any(|it| it.value < value) && near.iter().any(|it| it.value > value);
+        near.iter().filter(is_held).any(|it| (it.value - value).abs() <= PRECISION * it.value.abs())
+            || is_between && !is_sampled
     }
 }
 
-/// Whether a number is another as a Float32, or cut off after the digits that it has.
-fn is_rounding(written: f64, truth: f64) -> bool {
-    let decimals = written.to_string().split_once('.').map_or(0, |(_, digits)| digits.len());
-    let difference = (written - truth).abs();
-    difference < 0.1_f64.powi(decimals as i32)
-        || difference <= f64::from(f32::EPSILON) * truth.abs()
+fn longest_gap(times: impl Iterator<Item = f64> + Clone) -> f64 {
+    times.clone().zip(times.skip(1)).map(|(before, after)| after - before).fold(0.0, f64::max)
+}
+
+/// The most decimals that a column has. They tell how finely a whole number in it was written.
+#[derive(Clone, Copy)]
+struct Digits(usize);
+
+fn decimals(number: f64) -> usize {
+    number.to_string().split_once('.').map_or(0, |(_, digits)| digits.len())
+}
+
+impl Digits {
+    fn of(column: &[f64]) -> Self {
+        Self(column.iter().copied().map(decimals).max().unwrap_or(0))
+    }
+
+    /// The size of a number's last digit, or 0 in a column of whole numbers.
+    fn last_place(self, written: f64) -> f64 {
+        [decimals(written), self.0]
+            .into_iter()
+            .find(|&it| it > 0)
+            .map_or(0.0, |it| 0.1_f64.powi(it as i32))
+    }
+
+    /// Whether a number may be the truth cut off, or with only a Float32's six digits.
+    fn could_round(self, truth: f64, written: f64) -> bool {
+        (written - truth).abs() < self.last_place(written).max(5e-6 * truth.abs())
+    }
 }
