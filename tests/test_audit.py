@@ -246,3 +246,16 @@ def test_cues_can_be_built_in(tmp_path):
     assert (
         outcomes_but_passes(audit(fmu, ["fmu-harness", "simulate", "{fmu}", "--output-file={result}", *EVENTS])) == {}
     )
+
+
+@pytest.mark.parametrize("suffix", SUFFIXES)
+def test_the_other_commands_make_only_legal_calls(suffix, audited, tmp_path):
+    (tmp_path / "log.csv").write_text("time,pwm_pct,angle_deg\n0,80,0\n1,80,3\n2,80,7\n")
+    for command in [
+        "sweep {fmu} --grid=friction=2,3 --start-value=pwm_pct=50 --stop-time=1",
+        "linearize {fmu} --start-value=pwm_pct=50 --stop-time=1",
+        "trim {fmu} --free=pwm_pct --target=angular_vel_dps=3 --stop-time=1",
+        f"fit {{fmu}} --data={tmp_path}/log.csv --free=friction",
+        "bench {fmu} --stop-time=1",
+    ]:
+        audit(audited(suffix), ["fmu-harness", *command.split()], "--scenario=plain")

@@ -38,6 +38,15 @@ def test_it_is_a_good_fmu_with_rollback(example):
     assert "No problems" in run("fmpy", "validate", example).stdout
 
 
+def test_it_can_audit_an_importer(tmp_path):
+    run("build-fmu", "--audit", "--manifest-path", EXAMPLE / "Cargo.toml", "--out-dir", tmp_path)
+    importer = "fmu-harness simulate {fmu} --input-file={input} --output-file={result} --stop-time=2"
+    events = ["--event-mode-used", "--early-return-allowed"]
+    assert "pass: 11 passed" in harness(
+        "audit", tmp_path / "fmi-export-rudder-audit.fmu", "--", *importer.split(), *events
+    )
+
+
 def test_it_is_the_same_rudder(example, tmp_path):
     case = REFERENCE / "rudder-hard-over"
     flags = ["--input-file", case / "input.csv", "--stop-time=30", "--output-interval=0.1"]

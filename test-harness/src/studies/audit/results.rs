@@ -110,12 +110,14 @@ impl Track<'_> {
             self.near(self.times[row]).iter().any(|it| digits.could_round(it.value, values[row]))
         };
         let has_rounded_time = |row: usize| {
-            let (time, unit) = (self.times[row], self.time_digits.last_place(self.times[row]));
+            let (time, unit) =
+                (self.times[row], 0.501 * self.time_digits.last_place(self.times[row]));
             let around = &self.samples[self.at(time - unit).start..self.at(time + unit).end];
-            around.iter().any(|it| it.value == values[row])
+            self.at(time).is_empty() && around.iter().any(|it| it.value == values[row])
         };
         let is_early = |row: usize| is_from(row, Some(row + 1));
         let explanations: [(_, _, &dyn Fn(usize) -> bool); 5] = [
+            ("lost-digits", ", as its times are rounded", &has_rounded_time),
             ("shifted-rows", ", which it had one row earlier", &|row| {
                 is_from(row, row.checked_sub(1))
             }),
@@ -124,7 +126,6 @@ impl Track<'_> {
                 ", which it had one row later",
                 &is_early,
             ),
-            ("lost-digits", ", as its times are rounded", &has_rounded_time),
             ("lost-digits", "", &is_rounded),
             ("wrong-value", "", &|_| true),
         ];
@@ -133,11 +134,9 @@ impl Track<'_> {
         })?;
         let row = *wrong.iter().find(|&&row| explains(row))?;
         let (time, value) = (self.times[row], values[row]);
-        let truth = self
-            .near(time)
-            .iter()
-            .map(|it| it.value)
-            .min_by(|a, b| (a - value).abs().total_cmp(&(b - value).abs()))?;
+        let distance = |it: &&Sample| (it.value - value).abs();
+        let truth =
+            self.held(time).iter().min_by(|a, b| distance(a).total_cmp(&distance(b)))?.value;
         let count = format!("{} of {} rows differ", wrong.len(), values.len());
         Some(Finding::new(
             rule,
@@ -162,14 +161,20 @@ impl Track<'_> {
         &self.samples[around(exact.start.saturating_sub(1)).start..around(exact.start).end]
     }
 
+    /// The samples at a time or, if there are none, the last before it.
+    fn held(&self, time: f64) -> &[Sample] {
+        let exact = self.at(time);
+        let before = self.samples[exact.start.saturating_sub(1)].time;
+        &self.samples[if exact.is_empty() { self.at(before) } else { exact }]
+    }
+
     /// Between samples, an importer may hold the earlier one or interpolate.
     fn admits(&self, time: f64, value: f64) -> bool {
-        let (near, is_sampled) = (self.near(time), !self.at(time).is_empty());
-        let is_held = |it: &&Sample| is_sampled || it.time < time || it.time == near[0].time;
+        let near = self.near(time);
         let is_between =
             near.iter().any(|it| it.value < value) && near.iter().any(|it| it.value > value);
-        near.iter().filter(is_held).any(|it| (it.value - value).abs() <= PRECISION * it.value.abs())
-            || is_between && !is_sampled
+        self.held(time).iter().any(|it| (it.value - value).abs() <= PRECISION * it.value.abs())
+            || is_between && self.at(time).is_empty()
     }
 }
 

@@ -66,6 +66,12 @@ impl Scenario {
                 Some("only FMI 3 Co-Simulation has early return")
             }
             "event-storm" if is_fmi2 && is_stepped => Some("FMI 2 Co-Simulation has no events"),
+            "discard"
+                if !is_stepped
+                    && description.model_structure.continuous_state_derivatives.is_empty() =>
+            {
+                Some("this FMU has no derivatives to discard")
+            }
             "fixed-step" if !is_stepped => Some("Model Exchange has no communication steps"),
             _ => None,
         }
