@@ -109,5 +109,6 @@ def test_a_model_that_is_not_clone_has_no_rollback_and_an_integer_is_refused(tmp
     assert "`gear` is of type Int32" in run("build-fmu", cwd=crate, status=1).stderr
 
 
-def test_the_default_build_is_free_of_it():
-    assert "bindgen" not in run("cargo", "tree", "--workspace", cwd=ROOT).stdout.replace("cbindgen", "")
+def test_the_default_build_needs_no_libclang():
+    assert "clang-sys" not in run("cargo", "tree", "--workspace", cwd=ROOT).stdout
+    assert "clang-sys" in run("cargo", "tree", cwd=EXAMPLE).stdout
