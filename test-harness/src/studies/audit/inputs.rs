@@ -31,13 +31,13 @@ impl Input {
     /// The first step over which an input had a value that the file has nowhere in that step.
     pub fn judge(&self, journal: &Journal) -> Option<Finding> {
         let mut inputs = columns_of(&self.series, &journal.inputs).into_iter();
-        inputs.find_map(|(column, steps)| {
+        inputs.find_map(|(column, found)| {
             let is_wrong = |step: &&Held| {
                 let (least, most) = self.range(&column.values, step);
                 let allowed = 1e-9 * least.abs().max(most.abs());
                 !(least - allowed..=most + allowed).contains(&step.value)
             };
-            let step @ &Held { from, to, value } = steps?.iter().find(is_wrong)?;
+            let step @ &Held { from, to, value } = found?.1.iter().find(is_wrong)?;
             let (name, (least, most)) = (&column.name, self.range(&column.values, step));
             let wanted =
                 if least == most { least.to_string() } else { format!("{least} to {most}") };

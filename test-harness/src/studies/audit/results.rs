@@ -14,22 +14,24 @@ pub fn slack(time: f64) -> f64 {
     1e-12 + 1e-9 * time.abs()
 }
 
-/// Each column of a file, with what the journal has under its name.
+/// Each column of a file, with its name in the journal and what that has under it.
 pub fn columns_of<'a, T>(
     file: &'a Series,
     by_name: &'a BTreeMap<String, T>,
-) -> Vec<(&'a Column, Option<&'a T>)> {
+) -> Vec<(&'a Column, Option<(&'a String, &'a T)>)> {
     let column = |name: &String| Column { name: name.clone(), ..Column::default() };
     let names = Series { times: Vec::new(), columns: by_name.keys().map(column).collect() };
-    let found = counterparts(file, &names).into_iter().map(|it| by_name.get(&it?.name));
+    let found = counterparts(file, &names).into_iter().map(|it| by_name.get_key_value(&it?.name));
     file.columns.iter().zip(found).collect()
 }
 
 /// The findings, and a sentence on what was compared. After a failure, rows may be missing.
 pub fn judge(result: &Series, journal: &Journal, may_be_cut_short: bool) -> (Vec<Finding>, String) {
     let columns = columns_of(result, &journal.samples);
-    let known: Vec<_> =
-        columns.iter().filter_map(|&(column, samples)| Some((column, samples?))).collect();
+    let known: Vec<_> = columns
+        .iter()
+        .filter_map(|&(column, found)| found.map(|(name, samples)| (column, samples, name)))
+        .collect();
     let times = || known.iter().flat_map(|it| it.1).map(|sample| sample.time);
     let Some((first, last)) = times().reduce(f64::min).zip(times().reduce(f64::max)) else {
         return (
@@ -60,15 +62,14 @@ pub fn judge(result: &Series, journal: &Journal, may_be_cut_short: bool) -> (Vec
             format!("the rows end at t = {end}, but the FMU ran to {last}"),
         ));
     }
-    for &(column, samples) in &known {
-        let is_input =
-            journal.inputs.keys().any(|name| std::ptr::eq(&journal.samples[name], samples));
+    for &(column, samples, name) in &known {
+        let is_input = journal.inputs.contains_key(name);
         let found = Track { times: &result.times, time_digits, column, samples, is_input }.judge();
         findings.extend(found.filter(|new| findings.iter().all(|old| old.rule != new.rule)));
     }
 
     let mut note = format!("rows compared: {}, signals: {}", result.times.len(), known.len());
-    if known.iter().all(|(column, _)| column.values.iter().all(|&it| it == column.values[0])) {
+    if known.iter().all(|(column, ..)| column.values.iter().all(|&it| it == column.values[0])) {
         note += ", but none of them moved";
     }
     let unknown: Vec<_> =
@@ -100,6 +101,9 @@ impl Track<'_> {
         }
         let wrong: Vec<_> =
             (0..values.len()).filter(|&row| !self.admits(self.times[row], values[row])).collect();
+        if wrong.is_empty() {
+            return None;
+        }
         let is_from = |row: usize, other: Option<usize>| {
             other
                 .and_then(|other| self.times.get(other))
