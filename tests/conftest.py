@@ -5,7 +5,7 @@ import pytest
 
 pytest.register_assert_rewrite("support")
 
-from support import EVERY_INTERFACE, ROOT, run  # noqa: E402
+from support import EVERY_INTERFACE, ROOT, TOOLS, run  # noqa: E402
 
 
 @pytest.fixture(scope="session", autouse=True)
@@ -18,8 +18,13 @@ def signals_arrive():
 
 @pytest.fixture(scope="session", autouse=True)
 def built():
-    for package in ("build-fmu", "test-harness"):
-        run("cargo", "build", "--locked", "--release", "-p", package, cwd=ROOT)
+    """build-fmu is built as the README's first command builds it, and the harness for speed."""
+    run("cargo", "build", "--locked", "-p", "build-fmu", cwd=ROOT)
+    run("cargo", "build", "--locked", "--release", "-p", "test-harness", cwd=ROOT)
+    TOOLS.mkdir(exist_ok=True)
+    for profile, tool in [("debug", "build-fmu"), ("release", "fmu-harness")]:
+        if not (TOOLS / tool).is_symlink():
+            (TOOLS / tool).symlink_to(f"../{profile}/{tool}")
     run("build-fmu", cwd=ROOT)
 
 

@@ -8,7 +8,8 @@ import zipfile
 from pathlib import Path
 
 ROOT = Path(__file__).resolve().parent.parent
-TOOLS = ROOT / "target/release"
+# Links to the two tools, as the tests have built them.
+TOOLS = ROOT / "target/tools"
 DIST = ROOT / "dist"
 REFERENCE = ROOT / "tests/reference"
 PLANTS = ["rudder", "auv", "rdd2"]

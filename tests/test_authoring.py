@@ -121,11 +121,6 @@ impl<T: Real> Plant<T> for Spring<T> {
         Outputs { fixed: VALUE }
     }
 """
-OWN_STEP = """type Outputs = ();
-
-    fn step(&self, _: &mut State<T>, _: f64, _: f64, _: &mut fmu_runtime::Solver) -> fmu_runtime::Result {
-        Ok(())
-    }"""
 
 
 @pytest.mark.parametrize(("value", "message"), [("time", "follows `time`"), ("time.value().into()", "at t = 0.01")])
@@ -138,14 +133,6 @@ def test_a_constant_that_varies_is_refused(value, message, spring):
 def test_a_name_that_is_no_c_identifier_is_refused(spring):
     edit(spring, 'name = "spring"', 'name = "fmu-3d"', "Cargo.toml")
     assert "`fmu-3d` gives no C identifier" in run("build-fmu", cwd=spring, status=1).stderr
-
-
-def test_a_plant_with_only_its_own_step_offers_nothing_that_needs_its_rates(spring):
-    edit(spring, "type Outputs = ();", OWN_STEP)
-    assert "physics is in its own `step`" in run("build-fmu", "--interface-type=me", cwd=spring, status=1).stderr
-    run("build-fmu", cwd=spring)
-    interface = ET.parse(unpack(spring / "dist/spring.fmu", spring / "out") / "modelDescription.xml").find("*")
-    assert interface.tag == "CoSimulation" and "maxOutputDerivativeOrder" not in interface.attrib
 
 
 @pytest.mark.parametrize(

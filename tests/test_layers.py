@@ -37,6 +37,15 @@ def test_imports_form_no_cycle_at_any_level():
     TopologicalSorter(uses).prepare()
 
 
+def test_the_runtime_uses_only_lower_floors():
+    floors = ["ensure", "error", "numerics", "plant", "driver", "instance", "audit", "describe", "abi"]
+    assert {path.stem for path in SOURCE.iterdir()} == {"lib", *floors[1:]}
+    for file in SOURCE.glob("*/**/*.rs"):
+        module = module_of(file)
+        used = {target[0] for target in imports(file, module)}
+        assert used <= set(floors[: floors.index(module[0]) + 1]), file
+
+
 def test_the_harness_uses_only_lower_floors():
     floors = ["files", "importer", "system", "studies"]
     for height, floor in enumerate(floors):

@@ -1,6 +1,7 @@
 """Plants that compile but would be wrong, and what build-fmu says about them."""
 
 import json
+import math
 
 import pytest
 from support import ROOT, harness, numbers, run
@@ -28,14 +29,24 @@ impl<T: Real> Plant<T> for Own<T> {{
     fn rates(&self, s: &State<T>, t: T) -> State<T> {{ State {{ x: {rate}, ..State::default() }} }}
     {items}
 }}
-export!(Own);
+export!({exported});
 {more}
 """
 RUDDER_PART = "/// Gear.\n#[part] pub gear: Part<fmu_rudder::Rudder<T>>,"
-RUDDER_GROUP = {
-    "fields": "/// Gear.\n#[group] pub gear: fmu_rudder::Rudder<T>,",
-    "states": "/// Gear.\n#[group] pub gear: fmu_rudder::State<T>,",
+SCHEME = "const SCHEME: Option<Scheme<Self, T>> = Some(|own, s, _, h| Ok(s.x += {} * h));"
+HOLDER = """
+#[derive(Variables)]
+pub struct Holder<T: Real = f64> {
+    /// The plant with the scheme.
+    #[part]
+    pub inner: Part<Own<T>>,
 }
+impl<T: Real> Plant<T> for Holder<T> {
+    type State = ();
+    type Outputs = ();
+    fn rates(&self, _: &(), _: T) {}
+}
+"""
 COLLIDING = "/// One.\n#[parameter] pub plumless: T,\n/// Two.\n#[parameter({})] pub buckeroo: T,"
 
 
@@ -46,8 +57,8 @@ def build(tmp_path):
     rudder = f"[dependencies]\nfmu-rudder.path = {json.dumps(str(ROOT / 'fmu-rudder'))}"
     manifest.write_text(manifest.read_text().replace("[dependencies]", rudder))
 
-    def errors(status=0, fields="", states="", rate="self.u - s.x", items="", more=""):
-        source = PLANT.format(fields=fields, states=states, rate=rate, items=items, more=more)
+    def errors(status=0, fields="", states="", rate="self.u - s.x", items="", more="", exported="Own"):
+        source = PLANT.format(fields=fields, states=states, rate=rate, items=items, more=more, exported=exported)
         (tmp_path / "own/src/lib.rs").write_text(source)
         return run("build-fmu", "--out-dir", tmp_path, cwd=tmp_path / "own", status=status).stderr
 
@@ -68,8 +79,12 @@ def test_a_forgotten_calculate_gets_a_warning(build):
 @pytest.mark.parametrize(
     ("plant", "message"),
     [
-        (RUDDER_GROUP, "its `calculate` never runs. Write `#[part] gear: Part<"),
-        (RUDDER_GROUP | {"items": "fn calculate(&mut self) { self.gear.calculate() }"}, "its `events` never run"),
+        ({"fields": "/// Gear.\n#[group] pub gear: fmu_rudder::Rudder<T>,"}, "`gear`: a plant inside another takes"),
+        ({"items": SCHEME.format("own.u")}, "its SCHEME moves `x` by 1.0000e0 a second, but `rates` gives 5.0000e-1"),
+        (
+            {"items": SCHEME.format("own.u"), "rate": "T::zero()", "more": HOLDER, "exported": "Holder"},
+            "in the part inner, its SCHEME moves `x`",
+        ),
         (
             {
                 "fields": RUDDER_PART,
@@ -79,7 +94,7 @@ def test_a_forgotten_calculate_gets_a_warning(build):
             "is wired in only some cases, or from itself",
         ),
         ({"items": "fn wire(&mut self, s: &State<T>, _: T) { self.u = s.x; }"}, "may only set the inputs of parts"),
-        ({"fields": RUDDER_PART.replace("#[part]", "#[group]")}, "`gear`: a part, or a plant with parts, takes"),
+        ({"fields": RUDDER_PART.replace("#[part]", "#[group]")}, "`gear`: a plant inside another takes"),
         ({"fields": COLLIDING.format("")}, "give the newer one the option `salt = 1`"),
     ],
 )
@@ -97,9 +112,16 @@ def test_a_salt_parts_two_names_with_one_crc_and_a_grid_comes_from_a_file(build,
     assert numbers(result, "x")[-1] == pytest.approx(0.5 + 13 * 10)
 
 
-def test_linearize_names_a_state_that_only_an_own_step_moves(build, tmp_path):
-    step = "fn step(&self, s: &mut State<T>, _: f64, h: f64, _: &mut Solver) -> Result { s.x += self.u * h; Ok(()) }"
-    build(rate="T::zero()", items=step)
+def test_a_scheme_that_follows_the_rates_gives_its_own_numbers_and_model_exchange_too(build, tmp_path):
+    assert "warning" not in build(items=SCHEME.format("(own.u - s.x)"))
+    assert numbers(harness("simulate", tmp_path / "own.fmu", "--stop-time=1", "--output-interval=1"), "x") == [0.5, 1]
+    run("build-fmu", "--interface-type=me", "--out-dir", tmp_path, cwd=tmp_path / "own")
+    exchanged = harness("simulate", tmp_path / "own-me.fmu", "--stop-time=1")
+    assert numbers(exchanged, "x")[-1] == pytest.approx(1 - 0.5 / math.e, abs=1e-5)
+
+
+def test_linearize_names_a_state_that_the_rates_do_not_move(build, tmp_path):
+    build(rate="T::zero()", items="fn after_step(&self, s: &mut State<T>) { s.x += self.u; }")
     done = run("fmu-harness", "linearize", tmp_path / "own.fmu")
     assert "own step do to x" in done.stderr
     assert json.loads(done.stdout)["left_out"] == ["x"]

@@ -1,10 +1,12 @@
 //! Builds plants written with `fmu-runtime` into FMUs.
 
 mod archive;
+mod cargo;
 mod compile;
 mod contents;
-mod library;
+mod describer;
 mod plant;
+mod progress;
 mod sample;
 mod scaffold;
 mod start_values;
@@ -13,11 +15,14 @@ mod variant;
 
 use std::path::PathBuf;
 use std::process::ExitCode;
+use std::thread;
 
-use anyhow::{Context, Result, bail};
+use anyhow::{Context, Result};
 use clap::{Parser, Subcommand};
 
-use crate::plant::{Layout, Workspace};
+use crate::cargo::Build;
+use crate::contents::{Descriptions, Ingredients};
+use crate::plant::{Layout, Plant, Workspace};
 use crate::start_values::StartValue;
 use crate::target::Target;
 use crate::variant::{Interface, Variant, Version};
@@ -89,30 +94,51 @@ fn build(arguments: &Arguments) -> Result<()> {
         .iter()
         .map(|flag| StartValue::parse(flag).with_context(|| format!("--start-value {flag}")));
     let start_values = flags.collect::<Result<Vec<_>>>()?;
-    let changes = compile::Changes {
-        tunables: &arguments.tunable,
-        start_values: &start_values,
-        audit: arguments.audit,
-    };
-    let mut fmus = Vec::new();
-    for plant in workspace.plants(&arguments.package)? {
-        let context = || format!("can't build {}", plant.package.name);
-        let libraries = compile::libraries(&plant, &targets, &changes).with_context(context)?;
+    let plants = workspace.plants(&arguments.package)?;
+    let (tunables, audit) = (&arguments.tunable, arguments.audit);
+    let mut build = Build { plants: &plants, tunables, start_values: Vec::new(), audit };
+    let cannot_build = |plants: &[Plant]| format!("can't build {}", progress::names(plants));
+
+    let describers =
+        compile::describers(&mut build, &start_values).with_context(|| cannot_build(&plants))?;
+    // This finds an author's mistakes before the slower build.
+    let descriptions =
+        for_each(&plants, |at| Descriptions::new(&describers[at], &arguments.interface_type))?;
+    let shipped = compile::shipped(&build, &targets).with_context(|| cannot_build(&plants))?;
+
+    progress::say("Sampling", &progress::names(&plants));
+    let fmus = for_each(&plants, |at| {
+        let (plant, describer, descriptions, shipped) =
+            (&plants[at], &describers[at], &descriptions[at], &shipped[at]);
         let asked = !arguments.layout.is_empty();
         let layouts = if asked { &arguments.layout } else { &plant.settings.layouts };
         let variants = Variant::all(&arguments.fmi_version, &arguments.interface_type, layouts);
-        fmus.extend(contents::assemble(&plant, &libraries, &variants).with_context(context)?);
-    }
-    if let Some(unused) = start_values.iter().find(|it| !it.is_used.get()) {
-        bail!("no plant here has a variable {:?}; `fmu-harness info` lists an FMU's", unused.name);
-    }
+        Ingredients { plant, describer, descriptions, shipped, is_audit: audit }.assemble(&variants)
+    })?;
     // Only now, so that a failure leaves no mix of old and new FMUs.
     let folder = arguments.out_dir.clone().unwrap_or_else(|| workspace.root().join("dist"));
-    for fmu in fmus {
+    for fmu in fmus.into_iter().flatten() {
         let path = folder.join(&fmu.file_name);
         archive::write(&path, &fmu.files)
             .with_context(|| format!("can't write {}", path.display()))?;
         println!("{}", path.display());
     }
     Ok(())
+}
+
+/// Does `work` for each plant's index, side by side.
+fn for_each<R: Send>(plants: &[Plant], work: impl Fn(usize) -> Result<R> + Sync) -> Result<Vec<R>> {
+    thread::scope(|scope| {
+        let work = &work;
+        let threads: Vec<_> = (0..plants.len()).map(|at| scope.spawn(move || work(at))).collect();
+        let results = threads
+            .into_iter()
+            .map(|it| it.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)));
+        results
+            .zip(plants)
+            .map(|(result, plant)| {
+                result.with_context(|| format!("can't build {}", plant.package.name))
+            })
+            .collect()
+    })
 }

@@ -68,6 +68,11 @@ impl Workspace {
         self.0.target_directory.as_std_path()
     }
 
+    /// Every package, in the workspace or not, that could hold an `export!`.
+    pub fn users_of_the_runtime(&self) -> impl Iterator<Item = &Package> {
+        self.0.packages.iter().filter(|package| uses_the_runtime(package))
+    }
+
     /// The named plants, or else those that a plain `cargo build` would build here.
     pub fn plants(&self, names: &[String]) -> Result<Vec<Plant<'_>>> {
         let mut packages = self.0.workspace_packages();
@@ -124,6 +129,15 @@ impl Plant<'_> {
 }
 
 fn is_plant(package: &Package) -> bool {
-    package.targets.iter().any(|target| target.is_cdylib())
-        && package.dependencies.iter().any(|dependency| dependency.name == "fmu-runtime")
+    package.targets.iter().any(|target| target.is_cdylib()) && uses_the_runtime(package)
+}
+
+fn uses_the_runtime(package: &Package) -> bool {
+    package.dependencies.iter().any(|dependency| dependency.name == "fmu-runtime")
+}
+
+/// The name of the package's library crate, as `CARGO_CRATE_NAME` has it.
+pub fn library_name(package: &Package) -> String {
+    let library = package.targets.iter().find(|it| it.is_cdylib() || it.is_rlib() || it.is_lib());
+    library.map_or(&*package.name, |target| &target.name).replace('-', "_")
 }

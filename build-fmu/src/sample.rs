@@ -8,7 +8,6 @@ use model_description::{Causality, ModelDescription, Variability, Variable, arra
 use serde_json::Value;
 use test_harness::{Column, Fmu, Instance, ResultWriter, Selection, Series, Simulation, Table};
 
-use crate::compile::Libraries;
 use crate::plant::{InputChange, Settings};
 use crate::target::Target;
 
@@ -32,18 +31,15 @@ pub fn whole_name(scalar: &str) -> String {
     array_name(scalar).unwrap_or_else(|| scalar.into())
 }
 
-/// Runs a plant, given its description for Co-Simulation with scalars.
-pub fn run(libraries: &Libraries, xml: &str, settings: &Settings) -> Result<Sample> {
+/// Runs a plant's library, given its description for Co-Simulation with scalars.
+pub fn run(library: &[u8], xml: &str, settings: &Settings, is_audit: bool) -> Result<Sample> {
     let folder = tempfile::tempdir()?;
     fs::write(folder.path().join("modelDescription.xml"), xml)?;
     let fmu = Fmu::open(folder.path())?;
     let (scalars, interface) = (fmu.description(), fmu.interface()?);
     let binaries = folder.path().join("binaries").join(Target::host()?.platform);
     fs::create_dir_all(&binaries)?;
-    fs::copy(
-        &libraries.runnable,
-        binaries.join(format!("{}{DLL_SUFFIX}", interface.model_identifier)),
-    )?;
+    fs::write(binaries.join(format!("{}{DLL_SUFFIX}", interface.model_identifier)), library)?;
 
     let experiment = scalars.default_experiment.unwrap_or_default();
     let (stop, step) = experiment.stop_time.zip(experiment.step_size).context("no experiment")?;
@@ -60,13 +56,13 @@ pub fn run(libraries: &Libraries, xml: &str, settings: &Settings) -> Result<Samp
     }
     let thinned = thin_out(&mut recorded);
     let input = input(scalars, with(Causality::Input).collect(), &settings.sample)?;
-    // A built-in cue such as `audit.error` must not end the sample run.
-    let is_cue = |it: &&Variable| {
-        libraries.is_audit && it.name.starts_with("audit.") && it.start.as_deref() == Some("true")
+    // A built-in fault such as `audit.error` must not end the sample run.
+    let is_fault = |it: &&Variable| {
+        is_audit && it.name.starts_with("audit.") && it.start.as_deref() == Some("true")
     };
-    let cues = scalars.model_variables.iter().filter(is_cue);
+    let faults = scalars.model_variables.iter().filter(is_fault);
     let mut run = Simulation {
-        start_values: cues.map(|cue| (cue.name.clone(), "false".into())).collect(),
+        start_values: faults.map(|fault| (fault.name.clone(), "false".into())).collect(),
         input: Some(Table::parse(&csv(&input, str::to_owned)?)?),
         output_variables: recorded.iter().map(|variable| variable.name.clone()).collect(),
         ..Simulation::default()

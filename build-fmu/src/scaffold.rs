@@ -59,7 +59,10 @@ fn runtime_dependency() -> Value {
         }
         _ => vec![("version", VERSION.to_owned())],
     };
-    Value::from(BTreeMap::from_iter(keys))
+    let mut dependency: BTreeMap<_, _> =
+        keys.into_iter().map(|(key, text)| (key, Value::from(text))).collect();
+    dependency.insert("default-features", false.into());
+    dependency.into()
 }
 
 /// What `cargo install` recorded for this program, such as `git+URL#COMMIT`.

@@ -1,15 +1,15 @@
 //! `--start-value`: other defaults, built into a library and so into its description.
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Context, Result, bail, ensure};
 use model_description::{ModelDescription, Variability, Variable};
 use test_harness::{Value, matches_pattern};
 
 /// One flag, and whether any plant has taken it.
 #[derive(Clone)]
 pub struct StartValue {
-    pub name: String,
+    name: String,
     text: String,
-    pub is_used: std::cell::Cell<bool>,
+    is_used: std::cell::Cell<bool>,
 }
 
 /// A scalar's value reference, and its new start value.
@@ -77,16 +77,12 @@ pub fn encode(values: &Resolved) -> String {
         .join(";")
 }
 
-/// A runtime from before there were built-in values would ignore them without a word.
-pub fn confirm(values: &Resolved, scalars: &ModelDescription) -> Result<()> {
-    for &(reference, value) in values {
-        let variable = scalars.variable_at(reference).context("a variable has gone")?;
-        let start = Value::parse(variable.start.as_deref().unwrap_or_default(), variable, scalars)?;
-        ensure!(
-            start.number() == Some(value),
-            "{} still starts at {start}; update the plant's fmu-runtime",
-            variable.name
-        );
+pub fn refuse_unused(flags: &[StartValue]) -> Result<()> {
+    match flags.iter().find(|it| !it.is_used.get()) {
+        Some(unused) => bail!(
+            "no plant here has a variable {:?}; `fmu-harness info` lists an FMU's",
+            unused.name
+        ),
+        None => Ok(()),
     }
-    Ok(())
 }

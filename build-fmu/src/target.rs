@@ -30,7 +30,7 @@ impl Target {
         Self::of(consts::ARCH, &consts::OS.replace("macos", "darwin"))
     }
 
-    /// Checks that every target can be built before any is.
+    /// Checks that every target can be built before any is. With none named, it is this machine.
     pub fn ready(triples: &[String]) -> Result<Vec<Self>> {
         let mut targets: Vec<Self> = Vec::new();
         for triple in triples {
@@ -42,7 +42,7 @@ impl Target {
                 Some(_) => bail!("{triple} is a second target for {}; give one", target.platform),
             }
         }
-        Ok(targets)
+        Ok(if targets.is_empty() { vec![Self::host()?] } else { targets })
     }
 
     fn named(triple: &str) -> Result<Self> {

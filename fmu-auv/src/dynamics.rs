@@ -77,7 +77,7 @@ impl<T: Real> Plant<T> for Auv<T> {
 
     fn outputs(&self, state: &State<T>, _time: T) -> Outputs<T> {
         let inputs = self.saturated_inputs();
-        let capped = |aid: T| aid.clamp(T::from(-LARGEST_AID), T::from(LARGEST_AID));
+        let capped = |aid: T| aid.clamp(-LARGEST_AID, LARGEST_AID);
         Outputs {
             quaternion: state.quaternion(),
             steady_speed: capped(self.steady_speed(inputs.propeller_rpm)),

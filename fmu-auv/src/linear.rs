@@ -1,6 +1,6 @@
 //! Linear models, for control design.
 
-use fmu_runtime::{Dual, Plant, Variables, linearize};
+use fmu_runtime::{Dual, Plant, Variables};
 use nalgebra::SMatrix;
 
 use crate::{Auv, Inputs, State};
@@ -17,17 +17,22 @@ pub struct LinearModel {
 impl Auv {
     /// The exact linear model at a state and commands.
     pub fn linearize(&self, state: &State, inputs: &Inputs) -> LinearModel {
-        let auv: Auv<Dual> = constant(&Self { inputs: *inputs, ..*self });
-        let (fixed_state, time) = (constant(state), Dual::from(0.0));
-        let a = linearize(state, |state| auv.rates(&state, time));
-        let b = linearize(inputs, |inputs| Auv { inputs, ..auv }.rates(&fixed_state, time));
-        LinearModel { a: a.fixed_resize(0.0), b: b.fixed_resize(0.0) }
+        let auv: Auv<Dual> = seeded(self, None);
+        let rates = |state, inputs| Auv { inputs, ..auv }.rates(&state, 0.0.into()).to_vec();
+        let by_state = |column| rates(seeded(state, Some(column)), seeded(inputs, None));
+        let by_input = |column| rates(seeded(state, None), seeded(inputs, Some(column)));
+        LinearModel { a: from_columns(by_state), b: from_columns(by_input) }
     }
 }
 
-fn constant<V: Variables<Dual>>(values: &impl Variables<f64>) -> V {
+/// The values as dual numbers. The one at `index` has the derivative 1, and the others 0.
+fn seeded<V: Variables<Dual>>(values: &impl Variables<f64>, index: Option<usize>) -> V {
     let values = values.to_vec();
-    V::from_fn(0, &|index| values[index].into())
+    V::from_fn(0, &|at| Dual::new(values[at], f64::from(Some(at) == index)))
+}
+
+fn from_columns<const N: usize>(column: impl Fn(usize) -> Vec<Dual>) -> SMatrix<f64, 13, N> {
+    SMatrix::from_iterator((0..N).flat_map(column).map(|rate| rate.eps))
 }
 
 impl LinearModel {

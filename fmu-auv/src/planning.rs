@@ -39,7 +39,7 @@ impl<T: Real> Auv<T> {
 }
 
 /// Where `x' = linear · x + quadratic · |x| x + drive` settles from 0. Infinite if it runs away.
-#[inline(always)]
+#[inline]
 fn balance<T: Real>(linear: T, quadratic: T, drive: T) -> T {
     let discriminant = linear.squared() - quadratic * drive.abs() * 4.0;
     // Two forms of one root, each free of cancellation on its side.
@@ -57,7 +57,7 @@ fn balance<T: Real>(linear: T, quadratic: T, drive: T) -> T {
     if drive < 0.0 { -size } else { size }
 }
 
-#[inline(always)]
+#[inline]
 fn radius<T: Real>(speed: T, turn_rate: T) -> T {
     if turn_rate.is_zero() { f64::INFINITY.into() } else { (speed / turn_rate).abs() }
 }

@@ -41,9 +41,8 @@ pub struct Battery<T = f64> {
 
 impl<T: Real> Battery<T> {
     pub fn update(&mut self, vehicle: &Rdd2<T>, speeds: &Vector4<T>, used_charge: T) {
-        let charge = (T::one() - used_charge / self.capacity).max(T::zero());
-        let cell =
-            (charge * (FULL_CELL - LOW_CELL) + LOW_CELL) * (charge / LAST_CHARGE).min(T::one());
+        let charge = (1.0 - used_charge / self.capacity).max(0.0);
+        let cell = (charge * (FULL_CELL - LOW_CELL) + LOW_CELL) * (charge / LAST_CHARGE).min(1.0);
         let torque_coefficient =
             vehicle.thrust_coefficient * vehicle.rotor_geometry.torque_ratio.abs();
         let shaft_power =
@@ -52,11 +51,11 @@ impl<T: Real> Battery<T> {
         let (open, power) = (cell * self.cells, shaft_power / self.efficiency + self.base_power);
         // U (open - U) = R P. A load past what the battery can give leaves it at half its open voltage.
         self.voltage =
-            (open + (open.squared() - self.resistance * power * 4.0).max(T::zero()).sqrt()) * 0.5;
+            (open + (open.squared() - self.resistance * power * 4.0).max(0.0).sqrt()) * 0.5;
         self.current = if self.voltage > 0.0 { power / self.voltage } else { T::zero() };
         if self.resistance > 0.0 {
             self.current = (open - self.voltage) / self.resistance;
         }
-        self.sag = (T::one() - self.voltage / (self.cells * WEAK_CELL)).max(T::zero());
+        self.sag = (1.0 - self.voltage / (self.cells * WEAK_CELL)).max(0.0);
     }
 }

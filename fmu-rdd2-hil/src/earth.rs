@@ -30,8 +30,8 @@ impl<T: Real> Origin<T> {
     /// The latitude, longitude and altitude of a position nearby.
     pub fn locate(&self, position: Vector3<T>) -> [T; 3] {
         let latitude = self.latitude.to_radians();
-        let flattening = T::one() - latitude.sin().squared() * SQUARED_ECCENTRICITY;
-        let across = T::from(EQUATOR_RADIUS) / flattening.sqrt();
+        let flattening = 1.0 - latitude.sin().squared() * SQUARED_ECCENTRICITY;
+        let across = EQUATOR_RADIUS / flattening.sqrt();
         let along = across * (1.0 - SQUARED_ECCENTRICITY) / flattening;
         let longitude = self.longitude
             + (position.x / ((across + self.altitude) * latitude.cos())).to_degrees();

@@ -99,7 +99,7 @@ impl<T: Real> Gps<T> {
         }
         if takes {
             let (truth, draws, period) =
-                (truth(), self.faults.noise(seed, 0, taken), T::one() / self.rate);
+                (truth(), self.faults.noise(seed, 0, taken), 1.0 / self.rate);
             self.error = Vector3::from_fn(|axis, _| {
                 wander(
                     self.error[axis],

@@ -79,7 +79,7 @@ pub struct ImuOutputs<T = f64> {
 }
 
 impl<T: Real> Drift<T> {
-    #[inline(always)]
+    #[inline]
     pub fn rates() -> Self {
         Self { noisy_step: T::one(), ..Self::default() }
     }
@@ -92,7 +92,7 @@ impl<T: Real> Drift<T> {
 impl<T: Real> Imu<T> {
     pub fn end_step(&self, drift: &mut Drift<T>, seed: T) {
         if drift.noisy_step > 0.0 {
-            drift.noisy_steps += T::one();
+            drift.noisy_steps += 1.0;
             let root = drift.noisy_step.sqrt();
             for (index, triad) in [&self.gyroscope, &self.accelerometer].into_iter().enumerate() {
                 let draw = |use_number| triad.faults.noise(seed, use_number, drift.noisy_steps);

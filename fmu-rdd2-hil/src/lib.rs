@@ -113,7 +113,7 @@ fn noise<T: Real>(seed: T, channel: u64, sample: T) -> Vector3<T> {
 /// One period of noise that forgets its past in `memory` seconds, and settles at that deviation.
 fn wander<T: Real>(value: T, draw: T, deviation: T, period: T, memory: T) -> T {
     let kept = (-period / memory).exp();
-    value * kept + draw * deviation * (T::one() - kept.squared()).sqrt()
+    value * kept + draw * deviation * (1.0 - kept.squared()).sqrt()
 }
 
 impl<T: Real> Plant<T> for Rdd2Hil<T> {
@@ -138,7 +138,7 @@ impl<T: Real> Plant<T> for Rdd2Hil<T> {
             .for_each(|(it, channel)| it.channel = channel.into());
     }
 
-    #[inline(always)]
+    #[inline]
     fn wire(&mut self, _state: &State<T>, _time: T) {
         self.vehicle.disturbance.gust = self.gusts.velocity;
         self.vehicle.disturbance.sag = self.battery.sag;
@@ -148,7 +148,7 @@ impl<T: Real> Plant<T> for Rdd2Hil<T> {
         self.gps.check()
     }
 
-    #[inline(always)]
+    #[inline]
     fn rates(&self, _state: &State<T>, _time: T) -> State<T> {
         State { used_charge: self.battery.current / 3600.0, drift: Drift::rates() }
     }

@@ -36,8 +36,7 @@ impl<T: Real> Barometer<T> {
         if self.faults.fails() {
             (self.pressure, self.temperature) = (T::zero(), T::zero());
         } else if !(self.faults.sticks() && self.valid > 0.5) {
-            self.temperature =
-                (T::from(SEA_LEVEL_TEMPERATURE) - altitude * LAPSE_RATE).max(COLDEST.into());
+            self.temperature = (SEA_LEVEL_TEMPERATURE - altitude * LAPSE_RATE).max(COLDEST);
             let fraction =
                 ((self.temperature / SEA_LEVEL_TEMPERATURE).ln() * PRESSURE_EXPONENT).exp();
             self.pressure =

@@ -62,35 +62,24 @@ impl<T: Real> Rdd2<T> {
         // An importer's command holds through a step, so it can't reach a limit within one.
         let commands = T::unwatched(
             #[inline(always)]
-            || {
-                corners(
-                    #[inline(always)]
-                    |rotor| self.motor[rotor].clamp(T::zero(), T::one() - self.disturbance.sag),
-                )
-            },
+            || corners(|rotor| self.motor[rotor].clamp(0.0, 1.0 - self.disturbance.sag)),
         );
-        corners(
-            #[inline(always)]
-            |rotor| {
-                let error = self.omega_max * commands[rotor] - speeds[rotor];
-                let blend = self.derived.spin_spread * error.squared();
-                self.derived.spin_mean * error + blend / (error.squared() + squared_width).sqrt()
-            },
-        )
+        corners(|rotor| {
+            let error = self.omega_max * commands[rotor] - speeds[rotor];
+            let blend = self.derived.spin_spread * error.squared();
+            self.derived.spin_mean * error + blend / (error.squared() + squared_width).sqrt()
+        })
     }
 
     /// Everything that acts on the body but gravity.
     #[inline(always)]
     pub(crate) fn wrench(&self, body: &Body<T>, rotation: &Matrix3<T>) -> Wrench<T> {
         let (legs, outside) = (self.ground_reaction(body), &self.disturbance);
-        let thrusts = corners(
-            #[inline(always)]
-            |rotor| {
-                self.thrust_coefficient
-                    * outside.effectiveness[rotor]
-                    * body.rotor_speed[rotor].squared()
-            },
-        );
+        let thrusts = corners(|rotor| {
+            self.thrust_coefficient
+                * outside.effectiveness[rotor]
+                * body.rotor_speed[rotor].squared()
+        });
         let in_body = |world: Vector3<T>| rotation.transpose() * world;
         let airspeed = body.velocity - in_body(outside.wind + outside.gust);
         let effect =
@@ -124,15 +113,9 @@ impl<T: Real> Rdd2<T> {
             (y * omega.x - x * omega.y).add_scalar(v.z),
         ];
         let climb = foot_velocity[0] * up.x + foot_velocity[1] * up.y + foot_velocity[2] * up.z;
-        let touching = corners(
-            #[inline(always)]
-            |foot| select(height[foot], T::one(), T::zero()),
-        );
+        let touching = corners(|foot| select(height[foot], T::one(), T::zero()));
         let spring = height * -legs.leg_stiffness - climb * legs.leg_damping;
-        let push = corners(
-            #[inline(always)]
-            |foot| spring[foot].max(T::zero()),
-        );
+        let push = corners(|foot| spring[foot].max(0.0));
 
         // Friction acts on the whole velocity, and its vertical part is given back. That keeps the
         // force in the body frame, and saves two rotations for each foot.

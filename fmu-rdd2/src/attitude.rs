@@ -38,7 +38,7 @@ pub fn quaternion_rate<T: Real>(quaternion: &Vector4<T>, body_rate: &Vector3<T>)
 /// The roll, pitch and yaw of Rz · Ry · Rx.
 #[inline(always)]
 pub fn euler_angles<T: Real>(rotation: &Matrix3<T>, squared_length: T) -> Vector3<T> {
-    let sin_pitch = (T::zero() - rotation.m31 / squared_length).clamp(-T::one(), T::one());
+    let sin_pitch = (0.0 - rotation.m31 / squared_length).clamp(-1.0, 1.0);
     let (roll, yaw) = if sin_pitch.abs() > NEARLY_VERTICAL {
         (T::zero(), (-rotation.m12).atan2(rotation.m22))
     } else {

@@ -38,11 +38,11 @@ impl<T: Real> Plant<T> for Rdd2<T> {
         ];
         self.rotor_effectiveness = Matrix4::from_columns(&effects).transpose();
 
-        let (up, down) = (T::one() / airframe.spin_up_time, T::one() / airframe.spin_down_time);
+        let (up, down) = (1.0 / airframe.spin_up_time, 1.0 / airframe.spin_down_time);
         let (sin_blade, cos_blade) = sin_cos(self.vibration.blade_phase);
         self.derived = Derived {
-            per_mass: T::one() / self.mass,
-            per_inertia: airframe.inertia.map(|inertia| T::one() / inertia),
+            per_mass: 1.0 / self.mass,
+            per_inertia: airframe.inertia.map(|inertia| 1.0 / inertia),
             spin_mean: (up + down) * 0.5,
             spin_spread: (up - down) * 0.5,
             quadratic_drag: airframe.drag_area * (airframe.air_density * 0.5),

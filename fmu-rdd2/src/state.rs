@@ -87,7 +87,7 @@ pub struct Inertial<T = f64> {
 
 impl<T: Real> State<T> {
     /// The mean of what the IMU sensed over the last step, if there was one.
-    #[inline(always)]
+    #[inline]
     pub(crate) fn mean(&self) -> Option<Inertial<T>> {
         (self.last_step > 0.0).then(|| Inertial {
             gyro: self.swept_angle / self.last_step,
@@ -99,7 +99,7 @@ impl<T: Real> State<T> {
 impl<T: Real> std::ops::Add for Inertial<T> {
     type Output = Self;
 
-    #[inline(always)]
+    #[inline]
     fn add(self, other: Self) -> Self {
         Self { gyro: self.gyro + other.gyro, accel: self.accel + other.accel }
     }

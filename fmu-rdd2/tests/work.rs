@@ -26,9 +26,9 @@ fn fly(rdd2: Rdd2, tolerance: f64, step: f64) -> Simulation<Rdd2> {
     let mut rdd2 = Simulation::start(rdd2).unwrap().with_tolerance(tolerance).unwrap();
     let mut overdraft = 0.0_f64;
     for _ in 0..(0.6 / step).round() as usize {
-        let before = rdd2.solver().evaluations();
+        let before = rdd2.evaluations();
         rdd2.step(step).unwrap();
-        let used = (rdd2.solver().evaluations() - before) as f64;
+        let used = (rdd2.evaluations() - before) as f64;
         overdraft = (overdraft + used - PER_MILLISECOND * step * 1e3 - PER_STEP).max(0.0);
         assert!(overdraft <= RESERVE, "{overdraft} at t = {}", rdd2.time());
     }
@@ -52,7 +52,7 @@ fn work_is_bounded_and_results_stay_right_whatever_the_tolerance() {
 
 #[test]
 fn the_hard_cases_do_reach_the_limit() {
-    assert!(fly(hard_cases()[1], 1e-13, 0.000625).solver().forced_steps() > 0);
+    assert!(fly(hard_cases()[1], 1e-13, 0.000625).forced_steps() > 0);
 }
 
 #[test]
@@ -60,7 +60,7 @@ fn quiet_flight_at_1600_hz_takes_three_evaluations_a_step() {
     let mut rdd2: Rdd2 =
         Rdd2 { initial_ground_clearance: 10.0, motor: Vector4::repeat(0.7), ..Rdd2::default() };
     rdd2.initial.rotor_speed.fill(770.0);
-    let evaluations = fly(rdd2, 1e-6, 0.000625).solver().evaluations();
+    let evaluations = fly(rdd2, 1e-6, 0.000625).evaluations();
     assert!((3 * 960..3 * 970).contains(&evaluations), "{evaluations}");
 }
 

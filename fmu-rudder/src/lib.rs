@@ -3,7 +3,7 @@
 //! The model is that of the AR-Autopilot simulator. Positive is starboard.
 #![forbid(unsafe_code)]
 
-use fmu_runtime::{Experiment, Plant, Real, Result, Solver, Variables, When, ensure};
+use fmu_runtime::{Experiment, Plant, Real, Result, Scheme, Variables, When, ensure};
 
 /// A communication step that would need more inner steps than this is refused.
 const MOST_INNER_STEPS: f64 = 1e8;
@@ -81,7 +81,7 @@ impl<T: Real> Rudder<T> {
     /// The command that the pump acts on.
     #[inline(always)]
     pub fn effective_pwm_pct(&self) -> T {
-        let size = self.pwm_pct.abs().min(T::from(100.0));
+        let size = self.pwm_pct.abs().min(100.0);
         let (useful, asymmetry) =
             (size.max(self.min_useful_pwm_pct), self.asymmetry_stbd_over_port);
         if size <= self.deadband_pct {
@@ -100,6 +100,34 @@ impl<T: Real> Rudder<T> {
         let torque = self.actuator_gain * effective_pwm_pct + self.external_torque;
         (torque - self.friction * rate) * self.per_inertia
     }
+
+    /// The original's scheme, which is part of the model: autopilot gains were tuned on it.
+    #[inline]
+    fn semi_implicit_euler(&self, state: &mut State<T>, time: f64, step: f64) -> Result {
+        let needed = step * self.inner_steps_per_second.value();
+        ensure!(
+            needed <= MOST_INNER_STEPS,
+            "a step of {step} s needs {needed:e} inner steps, past the limit of \
+             {MOST_INNER_STEPS:e}; see integration_step_s, friction and inertia"
+        );
+        // Rounds up, but not for the rounding error that would make 0.1 s into 101 steps. A step
+        // that is the difference of two late times has more of it.
+        let clock_error = 2.0 * f64::EPSILON * time.abs() * self.inner_steps_per_second.value();
+        let count = (needed - clock_error.clamp(1e-5, 0.5)) as u32 + 1;
+        let (dt, stop) = (step / f64::from(count), self.max_angle_deg);
+        let command = self.effective_pwm_pct();
+        let State { angle_deg: angle, angular_vel_dps: rate } = state;
+        for _ in 0..count {
+            *rate += self.acceleration(command, *rate) * dt;
+            *angle += *rate * dt;
+            if *angle > stop {
+                (*angle, *rate) = (stop, rate.min(0.0));
+            } else if *angle < -stop {
+                (*angle, *rate) = (-stop, rate.max(0.0));
+            }
+        }
+        Ok(())
+    }
 }
 
 impl<T: Real> Plant<T> for Rudder<T> {
@@ -107,12 +135,12 @@ impl<T: Real> Plant<T> for Rudder<T> {
     type Outputs = Outputs<T>;
 
     const EXPERIMENT: Experiment = Experiment { stop_time: 20.0, step: 0.1, ..Experiment::DEFAULT };
-    const RATES_ARE_COMPLETE: bool = true;
+    const SCHEME: Option<Scheme<Self, T>> = Some(Self::semi_implicit_euler);
 
     fn calculate(&mut self) {
-        self.per_inertia = T::one() / self.inertia;
+        self.per_inertia = 1.0 / self.inertia;
         self.inner_steps_per_second =
-            (T::one() / self.integration_step_s).max(self.friction / self.inertia);
+            (1.0 / self.integration_step_s).max(self.friction / self.inertia);
     }
 
     fn check(&self) -> Result {
@@ -147,38 +175,10 @@ impl<T: Real> Plant<T> for Rudder<T> {
         }
     }
 
-    #[inline(always)]
+    #[inline]
     fn outputs(&self, state: &State<T>, _time: T) -> Outputs<T> {
         let at_end_stop = state.angle_deg.abs() >= self.max_angle_deg;
         Outputs { effective_pwm_pct: self.effective_pwm_pct(), at_end_stop }
-    }
-
-    /// Semi-implicit Euler. The scheme is part of the model: autopilot gains were tuned on it.
-    #[inline]
-    fn step(&self, state: &mut State<T>, time: f64, step: f64, _: &mut Solver) -> Result {
-        let needed = step * self.inner_steps_per_second.value();
-        ensure!(
-            needed <= MOST_INNER_STEPS,
-            "a step of {step} s needs {needed:e} inner steps, past the limit of \
-             {MOST_INNER_STEPS:e}; see integration_step_s, friction and inertia"
-        );
-        // Rounds up, but not for the rounding error that would make 0.1 s into 101 steps. A step
-        // that is the difference of two late times has more of it.
-        let clock_error = 2.0 * f64::EPSILON * time.abs() * self.inner_steps_per_second.value();
-        let count = (needed - clock_error.clamp(1e-5, 0.5)) as u32 + 1;
-        let (dt, stop) = (step / f64::from(count), self.max_angle_deg);
-        let command = self.effective_pwm_pct();
-        let State { angle_deg: angle, angular_vel_dps: rate } = state;
-        for _ in 0..count {
-            *rate += self.acceleration(command, *rate) * dt;
-            *angle += *rate * dt;
-            if *angle > stop {
-                (*angle, *rate) = (stop, rate.min(T::zero()));
-            } else if *angle < -stop {
-                (*angle, *rate) = (-stop, rate.max(T::zero()));
-            }
-        }
-        Ok(())
     }
 }
 

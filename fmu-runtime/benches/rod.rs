@@ -45,7 +45,7 @@ macro_rules! rod {
     }};
 }
 
-fn main() -> timing::Outcome {
+fn main() -> timing::Timing {
     let (slices, tolerance, stop) = timing::arguments()?;
     match slices.as_str() {
         "1000" => timing::time(rod!(1000), tolerance, stop),

@@ -12,7 +12,7 @@ mod equations;
 mod problems;
 mod timing;
 
-fn main() -> timing::Outcome {
+fn main() -> timing::Timing {
     let (problem, tolerance, stop) = timing::arguments()?;
     match problem.as_str() {
         "robertson" => time(problems::robertson(), tolerance, stop),

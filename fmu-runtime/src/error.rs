@@ -2,8 +2,6 @@
 
 use std::fmt;
 
-use crate::duty::Duty;
-
 /// A refusal or a failure, as a sentence for the importer's log.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Error(Box<Cause>);
@@ -24,10 +22,48 @@ pub(crate) enum Kind {
     /// The call was in order, but met a number that the plant can't work with.
     Values,
     /// The importer broke a rule.
-    Misuse(Duty),
+    Misuse(Rule),
     /// Nothing has changed, and the importer may try something else.
     Discard,
     Fatal,
+}
+
+/// A rule of the standard that binds the importer. A refusal names the one that was broken, so that
+/// an audit can tell the importer's mistakes from the plant's own failures.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[cfg_attr(not(feature = "audit"), allow(dead_code, reason = "only an audit checks some of them"))]
+pub enum Rule {
+    Instantiation,
+    ResourcePath,
+    SecondInstance,
+    LogCategory,
+    WrongState,
+    Unsupported,
+    NullPointer,
+    UnknownReference,
+    WrongType,
+    WrongCount,
+    NotSettable,
+    EarlyGet,
+    GetAfterSet,
+    StepSize,
+    FixedStep,
+    SkippedTime,
+    BackwardTime,
+    PastStopTime,
+    IgnoredEvent,
+    UnfinishedEvent,
+    IgnoredJump,
+    UncompletedStep,
+    AfterEnd,
+    AfterDiscard,
+    AfterError,
+    AfterFatal,
+    StaleState,
+    BrokenPromise,
+    LeakedState,
+    FreedInstance,
+    Overlap,
 }
 
 /// The result of anything that can refuse or fail.
@@ -54,8 +90,8 @@ impl Error {
         self.of_kind(Kind::Values)
     }
 
-    pub(crate) fn breaking(self, duty: Duty) -> Self {
-        self.of_kind(Kind::Misuse(duty))
+    pub(crate) fn breaking(self, rule: Rule) -> Self {
+        self.of_kind(Kind::Misuse(rule))
     }
 
     pub(crate) fn kind(&self) -> Kind {
@@ -88,13 +124,13 @@ macro_rules! ensure {
     };
 }
 
-/// The same for a [`Duty`] of the importer, which comes first.
+/// The same for a [`Rule`] of the importer, which comes first.
 macro_rules! demand {
-    ($duty:ident, $condition:expr, $($message:tt)+) => {
+    ($rule:ident, $condition:expr, $($message:tt)+) => {
         let holds: bool = $condition;
         if !holds {
             let error = $crate::error::lazily(move || format!($($message)+));
-            return Err(error.breaking($crate::duty::Duty::$duty));
+            return Err(error.breaking($crate::error::Rule::$rule));
         }
     };
 }

@@ -39,40 +39,22 @@
 //! ```
 #![deny(unsafe_code)]
 
-// For the derive macro's paths, in the blocks.
+// The blocks use the derive macro, whose output names this crate.
 extern crate self as fmu_runtime;
 
-#[cfg_attr(not(feature = "audit"), path = "audit/absent.rs")]
+#[allow(unsafe_code)]
+mod abi;
+#[cfg_attr(not(feature = "audit"), path = "audit/disabled.rs")]
 mod audit;
-mod backend;
-pub mod blocks;
-mod catalog;
 mod describe;
 mod driver;
-mod duty;
 mod error;
-mod export;
-#[allow(unsafe_code)]
-mod faces;
-mod field;
 mod instance;
-#[cfg(feature = "audit")]
-mod journal;
-mod log;
 mod numerics;
-mod parts;
 mod plant;
-mod real;
-mod rules;
-mod solver;
-mod tables;
-mod variables;
-mod when;
 
 pub use driver::{Simulation, Warning};
 pub use error::{Error, Result};
-#[doc(inline)]
-pub use faces::rust as ffi;
 /// Declares each field of a struct as a variable, and implements `Copy` and `Default` (the start
 /// values) for it.
 ///
@@ -99,29 +81,35 @@ pub use faces::rust as ffi;
 /// before each member's) and `start(member = value, …)`. A group also takes `as_parameters` (every
 /// member becomes a parameter).
 pub use fmu_runtime_derive::Variables;
+#[cfg(feature = "nalgebra")]
 pub use nalgebra;
 pub use numerics::WorkLimit;
-pub use parts::Part;
-pub use plant::{Experiment, Plant, linearize};
-pub use real::{Algebra, Dual, Real, select};
-pub use solver::Solver;
-pub use tables::{Table, Table2, interpolate};
-pub use variables::Variables;
-pub use when::When;
+pub use plant::blocks;
+pub use plant::equations::{Experiment, Plant, Scheme};
+pub use plant::model::Model;
+pub use plant::parts::Part;
+#[cfg(feature = "nalgebra")]
+pub use plant::real::Algebra;
+pub use plant::real::{Dual, Real, select};
+pub use plant::tables::{Table, Table2, interpolate};
+pub use plant::variables::Variables;
+pub use plant::when::When;
 
 /// What the macros expand to. Not an interface.
 #[doc(hidden)]
 pub mod __private {
+    pub use fmu_runtime_derive::if_describing;
     pub use inventory;
 
-    pub use crate::backend::equations::Equations;
-    #[cfg(feature = "fmi-export")]
-    pub use crate::backend::fmi_export;
-    pub use crate::driver::{NoPlant, Twins};
+    pub use crate::abi::{DESCRIBER, Describer};
     pub use crate::error::lazily;
-    pub use crate::export::Export;
-    pub use crate::field::{Field, Hooks, Range, Role, if_describing};
-    pub use crate::parts::{AnyPart, Assembly, Held, Whole, WholeOf};
-    pub use crate::real::{Slope, Trace, Watched};
-    pub use crate::tables::{Layout, Listed, Source};
+    pub use crate::instance::equations::PlantBackend;
+    pub use crate::instance::export::Export;
+    #[cfg(feature = "fmi-export")]
+    pub use crate::instance::fmi_export;
+    pub use crate::plant::field::{Field, Range, Role};
+    pub use crate::plant::model::{IsPlant, NotPlant};
+    pub use crate::plant::parts::{AnyPart, Assembly, Flattened, FlattenedOf, WithParts};
+    pub use crate::plant::real::{Switching, Trace};
+    pub use crate::plant::tables::{Layout, Listed, Source};
 }

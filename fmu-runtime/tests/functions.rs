@@ -1,10 +1,22 @@
 //! Every function of `Real`: its value against the standard library, and its slope against
 //! differences.
 
-use fmu_runtime::__private::Watched;
+use fmu_runtime::__private::Switching;
 use fmu_runtime::{Dual, Real, select};
 
 type Function<T> = fn(T, T) -> T;
+
+/// One text that must compile, and mean the same, for `f64` and for any `Real`.
+macro_rules! with_literals {
+    ($type:ty, $x:ident, $y:ident) => {{
+        const GAIN: f64 = 0.25;
+        let mut sum: $type = [$x, $y, 1.0 - $x].iter().sum();
+        sum *= 2.0 * GAIN;
+        sum +=
+            1.0 / (1.0 + $y * $y) + $x.max(0.0).min(3.0) + $y.clamp(0.0, 1.0) + $x.abs().powf(1.5);
+        if 0.0 < $x && $x <= 1.0 { sum } else { [sum, $y].into_iter().product() }
+    }};
+}
 
 /// Each function's name, a use of it, and the same from the standard library.
 fn functions<T: Real>() -> Vec<(&'static str, Function<T>, Function<f64>)> {
@@ -39,6 +51,19 @@ fn functions<T: Real>() -> Vec<(&'static str, Function<T>, Function<f64>)> {
         ("to_degrees", |x, _| x.to_degrees(), |x, _| x.to_degrees()),
         ("acos", |x, _| x.acos(), |x, _| x.acos()),
         ("atan", |x, _| x.atan(), |x, _| x.atan()),
+        ("log2", |x, _| x.log2(), |x, _| x.log2()),
+        ("exp2", |x, _| x.exp2(), |x, _| x.exp2()),
+        ("exp_m1", |x, _| x.exp_m1(), |x, _| x.exp_m1()),
+        ("ln_1p", |x, _| x.ln_1p(), |x, _| x.ln_1p()),
+        ("asinh", |x, _| x.asinh(), |x, _| x.asinh()),
+        ("acosh", |x, _| x.acosh(), |x, _| x.acosh()),
+        ("atanh", |x, _| x.atanh(), |x, _| x.atanh()),
+        ("trunc", |x, _| x.trunc(), |x, _| x.trunc()),
+        ("fract", |x, _| x.fract(), |x, _| x.fract()),
+        ("log", |x, y| x.log(y), f64::log),
+        ("copysign", |x, y| x.copysign(y), f64::copysign),
+        ("sin_cos", |x, _| x.sin_cos().0 - x.sin_cos().1, |x, _| x.sin() - x.cos()),
+        ("literals", |x, y| with_literals!(T, x, y), |x, y| with_literals!(f64, x, y)),
         ("hypot", |x, y| x.hypot(y), f64::hypot),
         ("powi", |x, y| x.powi(5) * y.powi(-2) * x.powi(0), |x, y| x.powi(5) / (y * y)),
         ("rem_euclid", |x, y| x.rem_euclid(y.abs()), |x, y| x.rem_euclid(y.abs())),
@@ -63,14 +88,14 @@ fn points() -> impl Iterator<Item = (f64, f64)> {
 
 #[test]
 fn values_agree_with_the_standard_library_in_every_number_type() {
-    let others = functions::<Dual>().into_iter().zip(functions::<Watched>());
-    for ((name, plain, standard), (dual, watched)) in functions::<f64>().into_iter().zip(others) {
+    let others = functions::<Dual>().into_iter().zip(functions::<Switching>());
+    for ((name, plain, standard), (dual, switching)) in functions::<f64>().into_iter().zip(others) {
         for (x, y) in points().filter(|&(x, y)| standard(x, y).is_finite()) {
             let (found, expected) = (plain(x, y), standard(x, y));
             assert!((found - expected).abs() < 1e-14 * expected.abs().max(1.0), "{name}({x}, {y})");
             let by_dual = dual.1(x.into(), y.into()).value();
             assert!((by_dual - found).abs() <= 4e-16 * found.abs(), "{name}({x}, {y})");
-            assert_eq!(watched.1(x.into(), y.into()).value(), found, "{name}({x}, {y})");
+            assert_eq!(switching.1(x.into(), y.into()).value(), found, "{name}({x}, {y})");
         }
     }
 }
@@ -91,11 +116,11 @@ fn slopes_agree_with_differences() {
 
 #[test]
 fn no_function_is_left_out() {
-    let source = include_str!("../src/real/number.rs");
+    let source = include_str!("../src/plant/real/number.rs");
     let declarations = source.split("pub trait Real").last().unwrap().split("    fn ").skip(1);
     for name in declarations.map(|text| text.split(['(', '<']).next().unwrap()) {
         assert!(
-            ["value", "watch_as", "explored"].contains(&name)
+            ["value", "record_switch", "explore_branches"].contains(&name)
                 || functions::<f64>().iter().any(|it| it.0 == name),
             "{name}"
         );

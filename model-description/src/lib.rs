@@ -9,7 +9,6 @@ mod document;
 mod fmi2;
 mod list;
 mod name;
-mod symbols;
 mod unit;
 mod variable;
 mod xml;
@@ -18,8 +17,9 @@ pub use document::{
     Category, DefaultExperiment, Interface, Item, ModelDescription, ModelStructure, TypeDefinition,
     Unknown,
 };
+pub use model_description_units::{UnitError, per_second};
 pub use name::{array_name, element_names};
-pub use unit::{BaseUnit, DisplayUnit, Unit, UnitError, per_second};
+pub use unit::{BaseUnit, DisplayUnit, Unit};
 pub use variable::{
     Alias, Causality, Dimension, Initial, Start, Variability, Variable, VariableType,
 };

@@ -16,6 +16,19 @@ pub trait Element: Sized {
     }
 }
 
+/// The name of a [`VariableType`] with a suffix, as a `&'static str`.
+macro_rules! tag_of {
+    ($type:expr, $suffix:literal) => {
+        tag_of!($type, $suffix, Float32 Float64 Int8 UInt8 Int16 UInt16 Int32 UInt32 Int64 UInt64
+            Boolean String Binary Enumeration Clock)
+    };
+    ($type:expr, $suffix:literal, $($name:ident)*) => {
+        match $type {
+            $(VariableType::$name => concat!(stringify!($name), $suffix)),*
+        }
+    };
+}
+
 impl Element for Unit {
     fn tag(&self) -> &'static str {
         "Unit"
@@ -30,7 +43,7 @@ impl Element for Category {
 
 impl Element for Variable {
     fn tag(&self) -> &'static str {
-        self.variable_type.into()
+        tag_of!(self.variable_type, "")
     }
 
     fn with_tag(self, tag: &str) -> Option<Self> {
@@ -40,15 +53,7 @@ impl Element for Variable {
 
 impl Element for TypeDefinition {
     fn tag(&self) -> &'static str {
-        macro_rules! suffixed {
-            ($($name:ident)*) => {
-                match self.variable_type {
-                    $(VariableType::$name => concat!(stringify!($name), "Type")),*
-                }
-            };
-        }
-        suffixed!(Float32 Float64 Int8 UInt8 Int16 UInt16 Int32 UInt32 Int64 UInt64
-            Boolean String Binary Enumeration Clock)
+        tag_of!(self.variable_type, "Type")
     }
 
     fn with_tag(self, tag: &str) -> Option<Self> {

@@ -1,9 +1,12 @@
 //! The children of `<ModelVariables>`.
 #![allow(missing_docs, reason = "the standard documents each attribute under the same name")]
 
+use std::fmt;
+use std::str::FromStr;
+
+use serde::de::IntoDeserializer;
 use serde::{Deserialize, Serialize};
 use serde_with::skip_serializing_none;
-use strum::{Display, EnumString, IntoStaticStr};
 
 /// A variable of any type. Numbers that may be of any type, such as `start`, stay text.
 #[skip_serializing_none]
@@ -98,7 +101,7 @@ impl Variable {
 }
 
 /// The tag of a variable's element.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Display, EnumString, IntoStaticStr)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub enum VariableType {
     Float32,
     #[default]
@@ -124,11 +127,8 @@ impl VariableType {
     }
 }
 
-#[derive(
-    Clone, Copy, Debug, Default, PartialEq, Eq, Display, EnumString, Serialize, Deserialize,
-)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "camelCase")]
-#[strum(serialize_all = "camelCase")]
 pub enum Causality {
     Parameter,
     CalculatedParameter,
@@ -140,9 +140,8 @@ pub enum Causality {
     Independent,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Display, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "camelCase")]
-#[strum(serialize_all = "camelCase")]
 pub enum Variability {
     Constant,
     Fixed,
@@ -151,14 +150,34 @@ pub enum Variability {
     Continuous,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Display, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "camelCase")]
-#[strum(serialize_all = "camelCase")]
 pub enum Initial {
     Exact,
     Approx,
     Calculated,
 }
+
+/// Implements `Display` and `FromStr` with the spelling that the XML has.
+macro_rules! spelled_as_in_xml {
+    ($($type:ident),*) => {$(
+        impl fmt::Display for $type {
+            fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
+                self.serialize(formatter)
+            }
+        }
+
+        impl FromStr for $type {
+            type Err = serde::de::value::Error;
+
+            fn from_str(text: &str) -> Result<Self, Self::Err> {
+                Self::deserialize(text.into_deserializer())
+            }
+        }
+    )*};
+}
+
+spelled_as_in_xml!(VariableType, Causality, Variability, Initial);
 
 /// One axis of an array: a fixed size, or the structural parameter that holds the size.
 #[skip_serializing_none]

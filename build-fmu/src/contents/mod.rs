@@ -8,18 +8,19 @@ mod reference;
 mod resources;
 mod terminals;
 
+use std::borrow::Cow;
 use std::fs;
 
-use anyhow::{Context, Result, ensure};
-use model_description::ModelDescription;
+use anyhow::{Context, Result};
 use quick_xml::Writer;
 use quick_xml::events::{BytesDecl, Event};
 
 use crate::archive::Files;
-use crate::compile::{Libraries, Shipped};
-use crate::library::Library;
+use crate::compile::Shipped;
+use crate::describer::{Described, Describer};
 use crate::plant::{Layout, Plant};
 use crate::sample::{self, Sample};
+use crate::target::Target;
 use crate::variant::{Interface, Variant, Version};
 
 /// The standard asks for a reverse domain name under `extra/`.
@@ -30,64 +31,85 @@ pub struct Fmu {
     pub files: Files,
 }
 
-/// An FMU for each variant. Warnings about the plant go to standard error.
-pub fn assemble(plant: &Plant, libraries: &Libraries, variants: &[Variant]) -> Result<Vec<Fmu>> {
-    let (library, package) = (Library::load(&libraries.describing)?, &plant.package.name);
-    let is_oldest =
-        |it: &Variant| (it.version, it.interface) == (Version::Three, Interface::CoSimulation);
-    ensure!(
-        library.exports("fmi2GetVersion") || variants.iter().all(is_oldest),
-        "its fmu-runtime has only FMI 3 Co-Simulation; update that dependency"
-    );
-    let described = |interface| Described::new(&library, package, interface);
-    let stepped = described(Interface::CoSimulation)?;
-    let is_exchanged = |variant: &Variant| variant.interface == Interface::ModelExchange;
-    let exchanged = variants.iter().any(is_exchanged).then(|| described(Interface::ModelExchange));
-    let exchanged = exchanged.transpose()?;
-
-    let sample =
-        sample::run(libraries, &stepped.scalars.0, &plant.settings).context("in the sample run")?;
-    for warning in library.review(package, &sample.states)?.lines() {
-        eprintln!("warning: in {package}, {warning}");
-    }
-    let archive = |variant: &Variant| {
-        let described = exchanged.as_ref().filter(|_| is_exchanged(variant)).unwrap_or(&stepped);
-        archive(plant, libraries, *variant, described, &sample)
-    };
-    variants.iter().map(archive).collect()
+/// One interface's description in each layout.
+struct Layouts {
+    scalars: Described,
+    arrays: Described,
 }
 
-/// One interface's description in each layout, as the plant's runtime wrote it and as types.
-struct Described {
-    scalars: (String, ModelDescription),
-    arrays: (String, ModelDescription),
+pub struct Descriptions {
+    /// The sample run needs this one, whichever interfaces are asked for.
+    co_simulation: Layouts,
+    model_exchange: Option<Layouts>,
 }
 
-impl Described {
-    fn new(library: &Library, package: &str, interface: Interface) -> Result<Self> {
-        let describe = |layout| {
-            let xml = library.describe(package, interface, layout)?;
-            anyhow::Ok(ModelDescription::from_xml(&xml).map(|types| (xml, types))?)
+impl Descriptions {
+    pub fn new(describer: &Describer, interfaces: &[Interface]) -> Result<Self> {
+        let layouts = |interface| {
+            let describe = |layout| describer.describe(interface, layout);
+            anyhow::Ok(Layouts {
+                scalars: describe(Layout::Scalars)?,
+                arrays: describe(Layout::Arrays)?,
+            })
         };
-        Ok(Self { scalars: describe(Layout::Scalars)?, arrays: describe(Layout::Arrays)? })
+        let model_exchange = interfaces.iter().copied().find(|&it| it == Interface::ModelExchange);
+        Ok(Self {
+            co_simulation: layouts(Interface::CoSimulation)?,
+            model_exchange: model_exchange.map(layouts).transpose()?,
+        })
     }
 }
 
-fn archive(
-    plant: &Plant,
-    libraries: &Libraries,
-    variant: Variant,
-    Described { scalars, arrays }: &Described,
-    sample: &Sample,
-) -> Result<Fmu> {
-    let (xml, description) = if variant.layout == Layout::Scalars { scalars } else { arrays };
+/// What one plant's FMUs are made from.
+pub struct Ingredients<'a> {
+    pub plant: &'a Plant<'a>,
+    pub describer: &'a Describer,
+    pub descriptions: &'a Descriptions,
+    pub shipped: &'a [Shipped],
+    pub is_audit: bool,
+}
+
+impl Ingredients<'_> {
+    /// An FMU for each variant. Warnings about the plant go to standard error.
+    pub fn assemble(&self, variants: &[Variant]) -> Result<Vec<Fmu>> {
+        let xml = &self.descriptions.co_simulation.scalars.xml;
+        let sample = sample::run(&self.runnable()?, xml, &self.plant.settings, self.is_audit)
+            .context("in the sample run")?;
+        for warning in self.describer.review(&sample.states)?.lines() {
+            eprintln!("warning: in {}, {warning}", self.plant.package.name);
+        }
+        variants.iter().map(|&variant| archive(self, variant, &sample)).collect()
+    }
+
+    /// The library for the sample run: the shipped one, if this machine can load it.
+    fn runnable(&self) -> Result<Cow<'_, [u8]>> {
+        let host = Target::host()?.platform;
+        Ok(match self.shipped.iter().find(|it| it.platform == host) {
+            Some(native) => Cow::Borrowed(&native.library),
+            None => fs::read(&self.describer.path)?.into(),
+        })
+    }
+}
+
+fn archive(ingredients: &Ingredients, variant: Variant, sample: &Sample) -> Result<Fmu> {
+    let &Ingredients { plant, descriptions, shipped, is_audit, .. } = ingredients;
+    let exchanged = descriptions
+        .model_exchange
+        .as_ref()
+        .filter(|_| variant.interface == Interface::ModelExchange);
+    let Layouts { scalars, arrays } = exchanged.unwrap_or(&descriptions.co_simulation);
+    let Described { xml, description } =
+        if variant.layout == Layout::Scalars { scalars } else { arrays };
     let xml =
         if variant.version == Version::Two { description.to_fmi2_xml()? } else { xml.clone() };
     let identifier = &description.interface().context("no interface")?.model_identifier;
-    let header = header::c(identifier, variant.version, &arrays.1, description)?;
+    let header = header::c(identifier, variant.version, &arrays.description, description)?;
     let mut texts = vec![
         ("modelDescription.xml".to_owned(), xml),
-        ("documentation/index.html".into(), page::html(plant, &arrays.1, variant, identifier)?),
+        (
+            "documentation/index.html".into(),
+            page::html(plant, &arrays.description, variant, identifier)?,
+        ),
         ("documentation/sample.svg".into(), test_harness::plot(&sample.result, None)?),
         ("documentation/licenses/license.txt".into(), licence::text(plant)?),
         (format!("{HEADER_FOLDER}/{identifier}.h"), header),
@@ -95,7 +117,7 @@ fn archive(
     // The sample run is a co-simulation, and an importer's solver need not repeat it. An audit
     // still needs its input.
     let has_result = variant.interface == Interface::CoSimulation;
-    if has_result || libraries.is_audit {
+    if has_result || is_audit {
         texts.extend(reference::files(identifier, sample, variant.layout, has_result)?);
     }
     if !plant.settings.terminals.is_empty() {
@@ -103,15 +125,15 @@ fn archive(
         texts.push(("terminalsAndIcons/terminalsAndIcons.xml".into(), xml));
     }
     let mut files: Files = texts.into_iter().map(|(path, text)| (path, text.into())).collect();
-    for Shipped { platform, extension, path } in &libraries.shipped {
+    for Shipped { platform, extension, library } in shipped {
         let folder = variant.platform_folder(platform);
-        files.insert(format!("binaries/{folder}/{identifier}.{extension}"), fs::read(path)?);
+        files.insert(format!("binaries/{folder}/{identifier}.{extension}"), library.clone());
     }
     if let Some(text) = dependencies::text(&files)? {
         files.insert("documentation/externalDependencies.txt".into(), text.into());
     }
     files.extend(resources::files(plant.folder())?);
-    Ok(Fmu { file_name: variant.file_name(&description.model_name, libraries.is_audit), files })
+    Ok(Fmu { file_name: variant.file_name(&description.model_name, is_audit), files })
 }
 
 fn xml_document(root: impl FnOnce(&mut Writer<Vec<u8>>) -> std::io::Result<()>) -> Result<String> {

@@ -42,7 +42,7 @@ impl<T: Real> Plant<T> for Helm<T> {
     fn outputs(&self, _state: &(), _time: T) -> Outputs<T> {
         let wanted = (self.course - self.heading) * self.heading_gain;
         let error = wanted.clamp(-self.largest_angle, self.largest_angle) - self.angle;
-        Outputs { command: (error * self.angle_gain).clamp(T::from(-100.0), T::from(100.0)) }
+        Outputs { command: (error * self.angle_gain).clamp(-100.0, 100.0) }
     }
 }
 

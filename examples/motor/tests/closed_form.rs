@@ -28,6 +28,6 @@ fn it_is_right_in_little_work_at_any_step() {
             assert!((motor.state().speed - speed).abs() < 1e-6 * (speed + 1e-3), "{step}");
             assert!(motor.warning().is_none());
         }
-        assert!(motor.solver().evaluations() < 1000 + 13 * count, "{step}");
+        assert!(motor.evaluations() < 1000 + 13 * count, "{step}");
     }
 }

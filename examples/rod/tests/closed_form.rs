@@ -26,6 +26,6 @@ fn it_warms_as_its_modes_say_at_any_step() {
                 assert!(error.abs() < 1e-4, "{error} in slice {slice} at {}", rod.time());
             }
         }
-        assert!(rod.solver().evaluations() < 3000, "{}", rod.solver().evaluations());
+        assert!(rod.evaluations() < 3000, "{}", rod.evaluations());
     }
 }

@@ -59,7 +59,7 @@ impl<T: Real> Plant<T> for Thermostat<T> {
             self.heating = false;
         }
         if when.becomes(self.heating) {
-            self.starts += T::one();
+            self.starts += 1.0;
         }
     }
 }

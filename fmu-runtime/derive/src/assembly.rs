@@ -12,12 +12,22 @@ pub fn of(name: &Ident, parameter: &TypeParam, fields: &[Field]) -> Result<Token
         #[automatically_derived]
         impl<#t: ::fmu_runtime::Real + #bounds> ::fmu_runtime::__private::Assembly for #name<#t>
     };
+    let flattened =
+        |number| quote!(::fmu_runtime::__private::FlattenedOf<#name<::fmu_runtime::#number>>);
+    let [switching, dual, trace] =
+        [quote!(__private::Switching), quote!(Dual), quote!(__private::Trace)].map(flattened);
+    let numbers = quote! {
+        type Number = #t;
+        type InSwitching = #switching;
+        type InDual = #dual;
+        type InTrace = #trace;
+    };
     let parts: Vec<_> = fields.iter().filter(|field| field.is_part()).collect();
     if parts.is_empty() {
         return Ok(quote! {
             #header {
-                type Number = #t;
-                type Whole = Self;
+                #numbers
+                type Flattened = Self;
                 type PartStates = ();
                 type PartOutputs = ();
             }
@@ -35,7 +45,7 @@ pub fn of(name: &Ident, parameter: &TypeParam, fields: &[Field]) -> Result<Token
         .map(|part| if part.name.is_empty() { part.ident.to_string() } else { part.name.clone() });
     let held = |part: &&Field| {
         let ty = &part.ty;
-        quote!(<#ty as ::fmu_runtime::__private::Held>)
+        quote!(<#ty as ::fmu_runtime::__private::WithParts>)
     };
     let held: Vec<_> = parts.iter().map(held).collect();
     let groups: Vec<_> = parts.iter().map(|part| group_like(part)).collect();
@@ -49,15 +59,15 @@ pub fn of(name: &Ident, parameter: &TypeParam, fields: &[Field]) -> Result<Token
             pub struct __PartOutputs<#t: #bounds> { #(#groups #idents: #held::Outputs),* }
 
             #header {
-                type Number = #t;
-                type Whole = ::fmu_runtime::__private::Whole<Self>;
+                #numbers
+                type Flattened = ::fmu_runtime::__private::Flattened<Self>;
                 type PartStates = __PartStates<#t>;
                 type PartOutputs = __PartOutputs<#t>;
 
                 const PART_COUNT: usize = #count;
                 const INNER_STEP_OF_PARTS: f64 = f64::INFINITY #(.min(#held::LONGEST_INNER_STEP))*;
 
-                #[inline(always)]
+                #[inline]
                 fn part(
                     &mut self,
                     index: usize,
@@ -68,22 +78,22 @@ pub fn of(name: &Ident, parameter: &TypeParam, fields: &[Field]) -> Result<Token
                     }
                 }
 
-                #[inline(always)]
+                #[inline]
                 fn load_parts(&mut self, states: &__PartStates<#t>, time: #t) {
                     #(#held::load(&mut self.#idents, &states.#idents, time);)*
                 }
 
-                #[inline(always)]
+                #[inline]
                 fn part_states(&self) -> __PartStates<#t> {
                     __PartStates { #(#idents: #held::all_states(&self.#idents)),* }
                 }
 
-                #[inline(always)]
+                #[inline]
                 fn part_rates(&self) -> __PartStates<#t> {
                     __PartStates { #(#idents: #held::all_rates(&self.#idents)),* }
                 }
 
-                #[inline(always)]
+                #[inline]
                 fn part_outputs(&self) -> __PartOutputs<#t> {
                     __PartOutputs { #(#idents: #held::all_outputs(&self.#idents)),* }
                 }

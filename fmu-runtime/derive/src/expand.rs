@@ -36,14 +36,6 @@ pub fn variables(input: &DeriveInput) -> Result<TokenStream> {
     let starts = fields.iter().map(|field| start(field, t));
     let nominals = fields.iter().map(|field| nominal(field, t));
     let checks = fields.iter().enumerate().map(|(index, field)| check(field, index, name));
-    let twins = quote! {
-        ::fmu_runtime::__private::Twins::<
-            #name<f64>,
-            ::fmu_runtime::__private::WholeOf<#name<::fmu_runtime::__private::Watched>>,
-            ::fmu_runtime::__private::WholeOf<#name<::fmu_runtime::__private::Slope>>,
-            ::fmu_runtime::__private::WholeOf<#name<::fmu_runtime::__private::Trace>>,
-        >
-    };
 
     Ok(quote! {
         #[automatically_derived]
@@ -51,10 +43,10 @@ pub fn variables(input: &DeriveInput) -> Result<TokenStream> {
         impl #generics ::fmu_runtime::Variables<#t> for #name<#t> {
             const LEN: usize = #len;
             const FIELDS: &'static [::fmu_runtime::__private::Field] = &[#(#declarations),*];
-            const HOOKS: Option<::fmu_runtime::__private::Hooks> = {
+            const IS_PLANT: bool = {
                 #[allow(unused_imports)]
-                use ::fmu_runtime::__private::NoPlant as _;
-                #twins::HOOKS
+                use ::fmu_runtime::__private::NotPlant as _;
+                ::fmu_runtime::__private::IsPlant::<#name<f64>>::ANSWER
             };
 
             #[inline(always)]
@@ -82,16 +74,7 @@ pub fn variables(input: &DeriveInput) -> Result<TokenStream> {
                 #t::from(0.0)
             }
 
-            fn twins() -> Option<&'static dyn ::core::any::Any> {
-                #[allow(unused_imports)]
-                use ::fmu_runtime::__private::NoPlant as _;
-                #twins::OF_PLANT
-            }
 
-            #[inline(always)]
-            fn zip(&self, other: &Self, combine: &impl Fn(#t, #t) -> #t) -> Self {
-                Self { #(#idents: #traits::zip(&self.#idents, &other.#idents, combine)),* }
-            }
 
             #[inline(always)]
             fn nominal_or(undeclared: f64) -> Self {
@@ -102,7 +85,7 @@ pub fn variables(input: &DeriveInput) -> Result<TokenStream> {
         #[automatically_derived]
         #[allow(clippy::unnecessary_cast, unused_parens)]
         impl #generics Default for #name<#t> {
-            #[inline(always)]
+            #[inline]
             fn default() -> Self {
                 Self { #(#idents: #starts),* }
             }
@@ -141,7 +124,6 @@ pub fn refusal(input: &DeriveInput, error: Error) -> TokenStream {
             fn from_fn(_: usize, _: &impl Fn(usize) -> #t) -> Self { unreachable!() }
             fn for_each(&self, _: usize, _: &mut impl FnMut(usize, #t)) {}
             fn set(&mut self, _: usize, _: #t) {}
-            fn zip(&self, _: &Self, _: &impl Fn(#t, #t) -> #t) -> Self { unreachable!() }
         }
         impl #generics Default for #name<#t> { fn default() -> Self { unreachable!() } }
         impl #generics Clone for #name<#t> { fn clone(&self) -> Self { unreachable!() } }
@@ -190,7 +172,7 @@ fn declaration(field: &Field, t: &Ident) -> TokenStream {
         [&field.unit, &field.display_unit, &field.unit_definition]
             .map(|text| text.as_ref().map_or(quote!(None), |text| quote!(Some(#text))));
     let min = number_or(field.above.as_ref().or(field.min.as_ref()), quote!(f64::MIN));
-    let min_excluded = field.above.is_some();
+    let (min_excluded, is_part) = (field.above.is_some(), field.is_part());
     let advised_min = field.above.as_ref().and(field.min.as_ref());
     let advised_min = advised_min.map_or(quote!(None), |min| quote!(Some((#min) as f64)));
     let max = number_or(field.max.as_ref(), quote!(f64::MAX));
@@ -198,7 +180,7 @@ fn declaration(field: &Field, t: &Ident) -> TokenStream {
     quote! {
         ::fmu_runtime::__private::Field {
             name: #name,
-            description: ::fmu_runtime::__private::if_describing(#description),
+            description: #description,
             role: ::fmu_runtime::__private::Role::#role,
             unit: #unit,
             display_unit: #display_unit,
@@ -218,9 +200,9 @@ fn declaration(field: &Field, t: &Ident) -> TokenStream {
             members: #variables::FIELDS,
             as_parameters: #as_parameters,
             qualifies: #qualifies,
-            is_part: #variables::IS_PART,
-            hooks: #variables::HOOKS,
-            location: ::fmu_runtime::__private::if_describing(#location),
+            is_part: #is_part,
+            is_plant: #variables::IS_PLANT,
+            location: #location,
         }
     }
 }
@@ -267,10 +249,7 @@ fn values_by_index(t: &Ident, values: &[TokenStream]) -> TokenStream {
 fn check(field: &Field, index: usize, owner: &Ident) -> TokenStream {
     let name = &field.ident;
     let kind = format!("`{name}`: a struct takes #[group], and nothing else does");
-    let (is_part, part) = (
-        field.is_part(),
-        format!("`{name}`: a part, or a plant with parts, takes #[part] and `Part<…>`"),
-    );
+    let part = format!("`{name}`: a plant inside another takes #[part] and the type `Part<…>`");
     let options = format!("`{name}`: a Boolean has no unit, range or nominal value");
     let count = format!("`{name}`: give one start value, or one for each element");
     let range = format!("`{name}`: the start value is outside the declared range");
@@ -281,7 +260,7 @@ fn check(field: &Field, index: usize, owner: &Ident) -> TokenStream {
             let field = &<#owner<f64> as ::fmu_runtime::Variables<f64>>::FIELDS[#index];
             assert!(field.role_suits_type(), #kind);
             assert!(field.options_suit_type(), #options);
-            assert!(!field.hides_a_part(#is_part), #part);
+            assert!(!field.hides_a_plant(), #part);
             assert!(field.start.len() <= 1 || field.start.len() == field.len, #count);
             assert!(field.start_is_in_range(), #range);
             assert!(field.nominal.len() <= 1 || field.nominal.len() == field.len, #nominals);

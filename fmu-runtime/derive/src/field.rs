@@ -1,6 +1,6 @@
 //! Reads one field's declaration, and refuses the mistakes that show in its text.
 
-use model_description::Unit;
+use model_description_units::{Definition, UnitError};
 use proc_macro2::TokenStream;
 use quote::{ToTokens, quote};
 use syn::meta::ParseNestedMeta;
@@ -118,18 +118,20 @@ impl Field {
     fn check_units(&self) -> Result<()> {
         let definition = self.unit_definition.as_ref().map(LitStr::value);
         let parse = |text: &LitStr| {
-            Unit::parse_with(&text.value(), definition.as_deref().as_slice())
+            Definition::parse(&text.value(), definition.as_deref().as_slice())
                 .map_err(|error| Error::new(text.span(), error))
         };
-        match (self.unit.as_ref().map(parse).transpose()?, &self.display_unit) {
-            (_, None) => Ok(()),
-            (None, Some(display)) => {
-                Err(Error::new(display.span(), "a display unit needs a `unit`"))
-            }
-            (Some(mut unit), Some(display)) => {
-                unit.display_as(&parse(display)?).map_err(|error| Error::new(display.span(), error))
-            }
+        let unit = self.unit.as_ref().map(|unit| parse(unit).map(|it| (unit, it))).transpose()?;
+        let Some(display) = &self.display_unit else { return Ok(()) };
+        let (name, unit) =
+            unit.ok_or_else(|| Error::new(display.span(), "a display unit needs a `unit`"))?;
+        if parse(display)?.exponents != unit.exponents {
+            return Err(Error::new(
+                display.span(),
+                UnitError::cannot_display(&name.value(), &display.value()),
+            ));
         }
+        Ok(())
     }
 
     fn read_member_starts(&mut self, option: &ParseNestedMeta) -> Result<()> {

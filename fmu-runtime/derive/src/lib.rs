@@ -16,3 +16,10 @@ pub fn derive_variables(input: proc_macro::TokenStream) -> proc_macro::TokenStre
     let input = syn::parse_macro_input!(input as syn::DeriveInput);
     expand::variables(&input).unwrap_or_else(|error| expand::refusal(&input, error)).into()
 }
+
+/// Its input in the build that `build-fmu` asks for the description, and nothing in any other.
+#[doc(hidden)]
+#[proc_macro]
+pub fn if_describing(input: proc_macro::TokenStream) -> proc_macro::TokenStream {
+    if std::env::var_os("FMU_RUNTIME_DESCRIBE").is_some() { input } else { Default::default() }
+}

@@ -1,25 +1,25 @@
-//! The witness of an instantiation.
+//! Audits an instantiation.
 
 use std::path::Path;
 
-use super::conduct::Conduct;
 use super::findings::{Findings, is_fmi2};
+use super::history::History;
 use super::process::{Record, end_turn, process};
-use super::recording::Recording;
+use super::value_log::ValueLog;
 use super::variables::Variables;
-use crate::backend::Interface;
-use crate::duty::Duty;
+use crate::error::Rule;
 use crate::error::{Error, Kind, Result, demand};
 use crate::instance::Instance;
-use crate::log::Log;
+use crate::instance::backend::Interface;
+use crate::instance::log::Log;
 
-pub struct CreationWitness {
+pub struct CreationRecorder {
     function: &'static str,
     log: Log,
     findings: Findings,
 }
 
-impl CreationWitness {
+impl CreationRecorder {
     pub fn new(function: &'static str, log: &Log) -> Self {
         Self { function, log: log.clone(), findings: Findings::default() }
     }
@@ -29,7 +29,7 @@ impl CreationWitness {
         if let Some((location, flaw)) =
             location.and_then(|it| Some((it, flaw(it).or_else(|| flaw_of_folder(folder))?)))
         {
-            self.report(Duty::ResourcePath, &format!("{location:?} {flaw}"));
+            self.report(Rule::ResourcePath, &format!("{location:?} {flaw}"));
         }
         let has_returned_fatal = process().fatal_on.is_some();
         demand!(AfterFatal, !has_returned_fatal, "no call is allowed after Fatal");
@@ -40,7 +40,7 @@ impl CreationWitness {
         let (serial, is_taken) = {
             let mut process = process();
             process.instances_made += 1;
-            process.is_taken |= instance.present_abilities().needs_own_process;
+            process.is_taken |= instance.present_capabilities().needs_own_process;
             (process.instances_made, process.is_taken)
         };
         demand!(
@@ -51,12 +51,12 @@ impl CreationWitness {
         let mut findings = std::mem::take(&mut self.findings);
         findings.is_exchanged = instance.interface() == Interface::ModelExchange;
         let variables = Variables::of(&instance.catalog()?);
-        let recording = Recording::begin(serial, &variables);
+        let value_log = ValueLog::begin(serial, &variables);
         let record = Record {
             variables,
-            conduct: Conduct::default(),
+            history: History::default(),
             findings,
-            recording,
+            value_log,
             calls: 0,
             has_returned_fatal: false,
         };
@@ -65,13 +65,13 @@ impl CreationWitness {
     }
 
     pub fn refused(&mut self, error: &Error) {
-        if let Kind::Misuse(duty) = error.kind() {
-            self.report(duty, &error.to_string());
+        if let Kind::Misuse(rule) = error.kind() {
+            self.report(rule, &error.to_string());
         }
     }
 
-    fn report(&mut self, duty: Duty, text: &str) {
-        self.findings.report(Some(&self.log), self.function, duty, text);
+    fn report(&mut self, rule: Rule, text: &str) {
+        self.findings.report(Some(&self.log), self.function, rule, text);
     }
 }
 

@@ -5,29 +5,29 @@ use std::collections::BTreeMap;
 use std::sync::{Condvar, Mutex, MutexGuard, PoisonError};
 use std::thread::{self, ThreadId};
 
-use super::conduct::Conduct;
 use super::findings::Findings;
-use super::recording::Recording;
+use super::history::History;
+use super::value_log::ValueLog;
 use super::variables::Variables;
 
 /// All that the audit keeps about one instance.
 pub struct Record {
     pub variables: Variables,
-    pub conduct: Conduct,
+    pub history: History,
     pub findings: Findings,
-    pub recording: Recording,
+    pub value_log: ValueLog,
     pub calls: u64,
     pub has_returned_fatal: bool,
 }
 
-enum Seat {
+enum Lock {
     Idle(Box<Record>),
     /// A call on this thread has the record.
     Busy(ThreadId),
 }
 
 pub struct Process {
-    seats: BTreeMap<usize, Seat>,
+    locks: BTreeMap<usize, Lock>,
     pub instances_made: usize,
     /// Whether an instance has asked to be the only one.
     pub is_taken: bool,
@@ -36,7 +36,7 @@ pub struct Process {
 }
 
 static PROCESS: Mutex<Process> = Mutex::new(Process {
-    seats: BTreeMap::new(),
+    locks: BTreeMap::new(),
     instances_made: 0,
     is_taken: false,
     fatal_on: None,
@@ -60,12 +60,12 @@ pub enum Turn {
 pub fn take_turn(handle: usize) -> Turn {
     let (mut process, me, mut has_waited) = (process(), thread::current().id(), false);
     loop {
-        let Some(seat) = process.seats.get_mut(&handle) else { return Turn::NoInstance };
-        match std::mem::replace(seat, Seat::Busy(me)) {
-            Seat::Idle(record) if has_waited => return Turn::Waited(record),
-            Seat::Idle(record) => return Turn::Alone(record),
-            Seat::Busy(thread) if thread == me => return Turn::Nested,
-            other => *seat = other,
+        let Some(lock) = process.locks.get_mut(&handle) else { return Turn::NoInstance };
+        match std::mem::replace(lock, Lock::Busy(me)) {
+            Lock::Idle(record) if has_waited => return Turn::Waited(record),
+            Lock::Idle(record) => return Turn::Alone(record),
+            Lock::Busy(thread) if thread == me => return Turn::Nested,
+            other => *lock = other,
         }
         has_waited = true;
         process = TURN.wait(process).unwrap_or_else(PoisonError::into_inner);
@@ -75,8 +75,8 @@ pub fn take_turn(handle: usize) -> Turn {
 /// Without a record, the instance is gone.
 pub fn end_turn(handle: usize, record: Option<Box<Record>>) {
     match record {
-        Some(record) => process().seats.insert(handle, Seat::Idle(record)),
-        None => process().seats.remove(&handle),
+        Some(record) => process().locks.insert(handle, Lock::Idle(record)),
+        None => process().locks.remove(&handle),
     };
     TURN.notify_all();
 }

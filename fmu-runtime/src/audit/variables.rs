@@ -3,8 +3,8 @@
 use model_description::{Causality, Variability, VariableType};
 use rustc_hash::FxHashMap;
 
-use crate::catalog::{Entry, Section};
 use crate::instance::Mode;
+use crate::instance::catalog::{Entry, Section};
 
 /// One value that an importer can reach.
 pub struct Scalar {
@@ -36,8 +36,8 @@ impl Variables {
         Self(scalars)
     }
 
-    /// The first complaint about any of these slots, after that variable's name.
-    pub fn complaint(
+    /// The first violation among these slots, with that variable's name in front.
+    pub fn violation(
         &self,
         slots: &[usize],
         about: impl Fn(&Scalar) -> Option<&'static str>,

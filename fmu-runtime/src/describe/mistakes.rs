@@ -4,11 +4,11 @@ use model_description::{Causality, Variability};
 use rustc_hash::FxHashMap;
 
 use super::structure::{Dependencies, depends};
-use crate::catalog::{Entry, Section};
 use crate::ensure;
 use crate::error::{Error, Result};
-use crate::export::Export;
-use crate::field::Role;
+use crate::instance::catalog::{Entry, Section};
+use crate::instance::export::Export;
+use crate::plant::field::Role;
 
 pub fn refuse(catalog: &[Entry], dependencies: Dependencies) -> Result {
     let varying = |it: &&Entry| it.variable.causality == Causality::Input || it.is_discrete();
@@ -73,7 +73,8 @@ pub fn c_identifier(export: &Export) -> Result<String> {
     Ok(name)
 }
 
-/// A wired input's own slot is its stale value, which nothing may follow from.
+/// Finds a wrong use of a wired input. Its own slot stands for its value before `wire`, on which
+/// nothing may depend.
 fn miswiring(entry: &Entry, catalog: &[Entry], dependencies: &[Vec<usize>]) -> Option<String> {
     if entry.variable.causality == Causality::Input {
         let is_own = entry

@@ -1,16 +1,17 @@
-//! Catches a plant that compiles but lies, by comparing what it declares with differences.
+//! Checks a plant's derivatives, dependencies and scheme against finite differences.
 
 use std::collections::BTreeMap;
 
 use model_description::{Causality, VariableType};
 
-use crate::backend::{Backend, Host, Interface};
-use crate::catalog::{Entry, Section};
-use crate::error::Result;
-use crate::export::Export;
-use crate::field::Role;
+use super::model::built_in;
+use crate::error::{Error, Result};
 use crate::instance::SavedState;
-use crate::real::Obstacle;
+use crate::instance::backend::{Backend, Host, Interface};
+use crate::instance::catalog::{Entry, Section};
+use crate::instance::export::Export;
+use crate::plant::field::Role;
+use crate::plant::real::Obstacle;
 
 /// Of a long array, only so many elements are tried as knowns.
 const MOST_ELEMENTS: usize = 8;
@@ -18,8 +19,8 @@ const MOST_SHOWN: usize = 10;
 
 /// The warnings for a plant, given serialized states along its sample run.
 pub fn review(export: &Export, states: &[&[u8]]) -> Result<Vec<String>> {
-    let fresh = export.built_in(Interface::CoSimulation)?;
-    let mut warnings: Vec<_> = fresh.skipped_hooks().into_iter().map(|it| it.text).collect();
+    let fresh = built_in(export, Interface::CoSimulation)?;
+    let mut warnings = Vec::new();
     let Some(dependencies) = fresh.dependencies(false) else { return Ok(warnings) };
     let obstacle = dependencies.clone().and(fresh.dependencies(true).unwrap_or(Ok(vec![]))).err();
     warnings.extend(obstacle.map(|obstacle| {
@@ -33,25 +34,28 @@ pub fn review(export: &Export, states: &[&[u8]]) -> Result<Vec<String>> {
         format!("everything is declared to depend on everything, because {cause}")
     }));
 
-    let (catalog, mut lies) = (fresh.catalog()?, BTreeMap::new());
+    let (catalog, mut mismatches) = (fresh.catalog()?, BTreeMap::new());
     if let Ok(dependencies) = &dependencies {
         warnings.extend(never_set(&*fresh, &catalog, dependencies)?);
     }
     for bytes in states {
         let SavedState { time, records, .. } = SavedState::from_bytes(bytes, export.model_name())?;
-        let (mut backend, mut host) = (export.built_in(Interface::CoSimulation)?, Host::silent());
+        let (mut backend, mut host) = (built_in(export, Interface::CoSimulation)?, Host::silent());
         backend.load(&records, time)?;
         host.time = time;
+        backend
+            .check_scheme(&host)
+            .map_err(|error| Error::new(format_args!("at t = {time}, {error}")))?;
         let point = Point {
             backend: &*backend,
             host,
             catalog: &catalog,
             dependencies: dependencies.as_deref().ok(),
         };
-        point.find_lies(&mut lies)?;
+        point.find_mismatches(&mut mismatches)?;
     }
-    let hidden = lies.len().saturating_sub(MOST_SHOWN);
-    warnings.extend(lies.into_values().take(MOST_SHOWN));
+    let hidden = mismatches.len().saturating_sub(MOST_SHOWN);
+    warnings.extend(mismatches.into_values().take(MOST_SHOWN));
     warnings.extend(
         (hidden > 0).then(|| format!("{hidden} more derivatives or dependencies are wrong")),
     );
@@ -72,7 +76,7 @@ fn never_set(
             (Role::Output | Role::Local, Section::Outputs) => "outputs",
             _ => return None,
         };
-        // What `calculate` leaves alone seems to follow from itself.
+        // A field that `calculate` never sets is traced as depending on itself.
         let is_unset =
             |slot: usize| values[slot].re == 0.0 && dependencies[slot].iter().all(|&it| it == slot);
         let name = &entry.variable.name;
@@ -92,18 +96,21 @@ struct Point<'a> {
 }
 
 /// One message for each pair of variables, under their first slots.
-type Lies = BTreeMap<[usize; 2], String>;
+type Mismatches = BTreeMap<[usize; 2], String>;
 
 impl Point<'_> {
-    fn find_lies(&self, lies: &mut Lies) -> Result {
+    fn find_mismatches(&self, mismatches: &mut Mismatches) -> Result {
         for known in self.catalog.iter().filter(|entry| is_known(entry)) {
             let stride = known.slots().len().div_ceil(MOST_ELEMENTS);
-            known.slots().step_by(stride).try_for_each(|slot| self.try_known(known, slot, lies))?;
+            known
+                .slots()
+                .step_by(stride)
+                .try_for_each(|slot| self.try_known(known, slot, mismatches))?;
         }
         Ok(())
     }
 
-    fn try_known(&self, known: &Entry, slot: usize, lies: &mut Lies) -> Result {
+    fn try_known(&self, known: &Entry, slot: usize, mismatches: &mut Mismatches) -> Result {
         let count = self.catalog.last().map_or(0, |last| last.slots().end);
         let along = |size: f64| {
             (0..count).map(|it| if it == slot { size } else { 0.0 }).collect::<Vec<_>>()
@@ -136,7 +143,7 @@ impl Point<'_> {
                 let omits = |all: &[Vec<usize>]| measured != 0.0 && !all[row].contains(&slot);
                 let is_wrong = (declared - measured).abs() > 1e-3 * measured.abs() + noise;
                 if is_wrong || self.dependencies.is_some_and(omits) {
-                    lies.entry([unknown.slot, known.slot]).or_insert_with(|| {
+                    mismatches.entry([unknown.slot, known.slot]).or_insert_with(|| {
                         let (unknown, known, time) =
                             (unknown.name_of(row), known.name_of(slot), self.host.time);
                         match is_wrong {

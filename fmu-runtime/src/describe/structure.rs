@@ -3,7 +3,7 @@
 use model_description::{Causality, Initial, ModelStructure, Unknown};
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use crate::catalog::{Entry, Section};
+use crate::instance::catalog::{Entry, Section};
 
 /// For each slot, the slots that it depends on. `None` if that is not known.
 pub type Dependencies<'a> = Option<&'a [Vec<usize>]>;

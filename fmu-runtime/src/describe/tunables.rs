@@ -3,10 +3,10 @@
 use model_description::{Causality, Variability, VariableType};
 
 use super::structure::{Dependencies, depends};
-use crate::catalog::{Entry, Section};
 use crate::error::{Error, Result};
+use crate::instance::catalog::{Entry, Section};
 
-/// Refuses a choice of `--tunable` that would take a new value and not act on all of it.
+/// Refuses a `--tunable` parameter if a later change of it would have only part of its effect.
 pub fn refuse_unsound(name: &str, catalog: &[Entry], initializing: Dependencies) -> Result {
     let refusal = |why: &str| Err(Error::new(format_args!("`{name}` can't be tunable: {why}")));
     let is_it =

@@ -1,27 +1,27 @@
 //! Events that the importer lets happen, between steps.
 
-use super::events::Moment;
-use super::model::{Model, State};
+use super::events::Instant;
 use super::run::{Run, finite};
 use crate::error::Result;
-use crate::rules::has_own_step;
+use crate::plant::equations::Plant;
+use crate::plant::model::{Model, State};
 
 impl Run {
     /// Runs the event that the last step stopped at, and those that new inputs have set off. Says
     /// whether there were any.
     pub fn update<M: Model>(
         &mut self,
-        plant: &mut M::Plant,
+        plant: &mut M::Stepped,
         state: &mut State<M>,
         time: f64,
     ) -> Result<bool> {
-        if !self.driven && has_own_step(plant) {
-            // That step stands in for the events.
+        if M::Stepped::SCHEME.is_some() {
+            // A scheme handles the plant's events itself.
             self.events.next_time = f64::INFINITY;
             return Ok(false);
         }
-        let now = Moment::at(time, 0.0);
-        let found = self.stop.as_mut().and_then(|stop| stop.waiting.take()).map(|slack| Moment {
+        let now = Instant::at(time, 0.0);
+        let found = self.stop.as_mut().and_then(|stop| stop.waiting.take()).map(|slack| Instant {
             slack,
             reached: true,
             ..now
@@ -32,9 +32,9 @@ impl Run {
     /// After an error, the plant's variables are as they were.
     pub(super) fn run_events<M: Model>(
         &mut self,
-        plant: &mut M::Plant,
+        plant: &mut M::Stepped,
         state: &mut State<M>,
-        moment: Moment,
+        moment: Instant,
     ) -> Result<bool> {
         let (mut changed, mut moved) = (*plant, *state);
         let happened = self.events.settle::<M>(&mut changed, &mut moved, moment)?;

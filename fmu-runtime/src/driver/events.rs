@@ -1,28 +1,30 @@
 //! Decides which of a plant's events happen, and when the next timed one is due.
 //!
-//! A plant's `events` is asked in three ways. With every answer false, a survey lists its
-//! conditions, and a watch shows their signals to the solver. With some answers true, it acts.
+//! A plant's `events` runs for three purposes. With every condition answered false, it lists the
+//! conditions, or records their signals as switching functions. With some answered true, it acts.
 
-use super::model::{Model, State};
+use super::derivatives::signal_rate;
 use crate::ensure;
 use crate::error::{Error, Result};
-use crate::field::{Role, any_discrete, name_at, walk};
-use crate::plant::Plant;
-use crate::real::{Real, Watched};
-use crate::variables::Variables;
-use crate::when::{Condition, Site, When};
+use crate::plant::equations::Plant;
+use crate::plant::field::{Role, any_discrete, name_at, walk};
+use crate::plant::model::{Model, State};
+use crate::plant::real::{Real, Switching};
+use crate::plant::variables::Variables;
+use crate::plant::when::{Condition, Site, When};
 
 /// Events that set each other off for this many rounds at one moment are taken never to end.
 const MOST_ROUNDS: usize = 100;
 
-/// One condition, as of the last survey.
+/// One condition, as it was when last evaluated.
 #[derive(Clone, Copy, Debug, Default)]
 pub struct Entry {
     /// The line and column that asks, and how often it has asked before in the same pass.
     pub key: [u32; 2],
     pub holds: bool,
-    /// Where the signal counts as 0. An event happens a rounding error past 0, and if its action
-    /// turns the signal back, that is the level from which it can fall again.
+    /// The threshold that the signal must fall below, usually 0. An event happens a rounding error
+    /// below 0. If its action turns the signal back, the next event comes when it falls below that
+    /// same value.
     pub level: f64,
     signal: f64,
     timed: bool,
@@ -34,14 +36,14 @@ pub struct Events {
     pub entries: Vec<Entry>,
     /// Timed events up to here have happened.
     pub done_until: f64,
-    /// When the next timed event is due, as of the last survey.
+    /// When the next timed event is due.
     pub next_time: f64,
     surveyed: Vec<Entry>,
 }
 
 /// A moment at which events may happen.
 #[derive(Clone, Copy)]
-pub struct Moment {
+pub struct Instant {
     pub time: f64,
     /// A timed event this much later counts as now, since clocks gather rounding errors.
     pub slack: f64,
@@ -52,7 +54,7 @@ pub struct Moment {
     pub defers: bool,
 }
 
-impl Moment {
+impl Instant {
     /// The end of a step of this length, or with 0 a moment between steps.
     #[inline]
     pub fn at(time: f64, step: f64) -> Self {
@@ -83,14 +85,14 @@ impl Events {
         Self { entries, done_until: f64::MIN, next_time: f64::INFINITY, surveyed }
     }
 
-    /// Shows each signal to the solver, as a comparison that flips when its event is due.
+    /// Records each signal as a switching function that crosses 0 when its event is due.
     #[inline]
     pub fn watch<T: Real, P: Plant<T>>(&self, plant: &P, state: &P::State, time: T) {
         let mut entries = self.entries.iter();
         ask(plant, state, time, &mut |_, condition| {
             let level = entries.next().map_or(0.0, |entry| entry.level);
             if let Condition::Falls(signal) | Condition::IsBelow(signal) = condition {
-                let _noted = Watched::from(signal.value()) < level;
+                let _noted = Switching::from(signal.value()) < level;
             }
         });
     }
@@ -99,9 +101,9 @@ impl Events {
     #[inline(always)]
     pub fn settle<M: Model>(
         &mut self,
-        plant: &mut M::Plant,
+        plant: &mut M::Stepped,
         state: &mut State<M>,
-        moment: Moment,
+        moment: Instant,
     ) -> Result<bool> {
         let has_conditions = refuse_stray_changes(plant, state, moment.time)?;
         // For a plant without events, the compiler reduces all of this to nothing.
@@ -115,15 +117,15 @@ impl Events {
 
     fn run_rounds<M: Model>(
         &mut self,
-        plant: &mut M::Plant,
+        plant: &mut M::Stepped,
         state: &mut State<M>,
-        moment: Moment,
+        moment: Instant,
     ) -> Result<bool> {
         let (time, mut rounds) = (moment.time, 0);
         if moment.starting {
             self.done_until = time - moment.slack;
         }
-        if moment.defers && self.foresee(plant, state, moment)? {
+        if moment.defers && self.is_any_due(plant, state, moment)? {
             return Ok(true);
         }
         while self.survey(plant, state, moment)? {
@@ -139,23 +141,23 @@ impl Events {
         Ok(rounds > 0)
     }
 
-    /// Says whether an event is due, and leaves it so.
-    pub fn foresee<T: Real, P: Plant<T>>(
+    /// Says whether an event is due, without running it or changing what is kept.
+    pub fn is_any_due<T: Real, P: Plant<T>>(
         &mut self,
         plant: &P,
         state: &P::State,
-        moment: Moment,
+        moment: Instant,
     ) -> Result<bool> {
         self.list(plant, state, moment)?;
         Ok(self.surveyed.iter().any(|entry| entry.fires))
     }
 
-    /// Takes note of the conditions, and says whether any has come about.
+    /// Evaluates the conditions and keeps their values. Says whether any has come about.
     fn survey<T: Real, P: Plant<T>>(
         &mut self,
         plant: &P,
         state: &P::State,
-        moment: Moment,
+        moment: Instant,
     ) -> Result<bool> {
         self.next_time = self.list(plant, state, moment)?;
         std::mem::swap(&mut self.entries, &mut self.surveyed);
@@ -169,7 +171,7 @@ impl Events {
         &mut self,
         plant: &P,
         state: &P::State,
-        moment: Moment,
+        moment: Instant,
     ) -> Result<f64> {
         let (from, until) = (self.done_until, self.done_until.max(moment.time + moment.slack));
         let (mut next_time, mut outcome) = (f64::INFINITY, Ok(()));
@@ -229,7 +231,7 @@ impl Events {
 
     /// Lets a signal fall again from where it is, if its event turned it back without moving it.
     /// A bounce too low to pass 0 would otherwise go unseen, and the ball fall through the floor.
-    fn rearm_rebounds<M: Model>(&mut self, plant: &M::Plant, state: &State<M>, time: f64) {
+    fn rearm_rebounds<M: Model>(&mut self, plant: &M::Stepped, state: &State<M>, time: f64) {
         let (asked, entries) = (&mut self.surveyed, &mut self.entries);
         asked.clear();
         ask(plant, state, time.into(), &mut |site, condition| {
@@ -238,7 +240,7 @@ impl Events {
             if let Condition::Falls(signal) = condition
                 && let Some(entry) = entries.iter_mut().find(|it| it.fires && it.key == key)
                 && entry.signal == signal.value()
-                && M::signal_rate(plant, time, state, position) > 0.0
+                && signal_rate::<M>(plant, time, state, position) > 0.0
             {
                 (entry.level, entry.holds) = (entry.signal, false);
             }
@@ -246,7 +248,8 @@ impl Events {
     }
 }
 
-/// Shows each condition to `listen`. The plant runs on copies, so nothing changes.
+/// Passes each condition to `listen`, and answers false. The plant runs on copies, so nothing
+/// changes.
 #[inline]
 pub fn ask<T: Real, P: Plant<T>>(
     plant: &P,
@@ -280,7 +283,7 @@ fn refuse_stray_changes<T: Real, P: Plant<T>>(
 
     let differs = |one: T, other: T| one.value().to_bits() != other.value().to_bits();
     let mut stray = None;
-    if !when.is_ignored {
+    if !when.has_no_events {
         moved.for_each(0, &mut |index, value| {
             if differs(value, state.value_at(index)) {
                 stray = Some((P::State::FIELDS, index));
@@ -317,7 +320,7 @@ fn find(entries: &[Entry], key: [u32; 2], likely_position: usize) -> Option<&Ent
 }
 
 /// The last multiple of the period up to `time`, and the first after it.
-fn ticks_around(time: f64, period: f64, moment: Moment) -> Result<[f64; 2]> {
+fn ticks_around(time: f64, period: f64, moment: Instant) -> Result<[f64; 2]> {
     let least = 4.0 * moment.slack;
     ensure!(
         period > least && period.is_finite(),

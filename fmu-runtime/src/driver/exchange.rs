@@ -4,14 +4,14 @@
 //! on the branches that they take. So one indicator stands for many switches. It is the distance to
 //! the nearest flip since the last event, and is below 0 past that flip.
 
-use super::events::Moment;
-use super::model::{Model, State};
+use super::events::Instant;
 use super::run::Run;
 use crate::error::Result;
-use crate::numerics::{Kind, Note, Notes};
-use crate::plant::Plant;
-use crate::real::{Real, Watch};
-use crate::variables::Variables;
+use crate::numerics::{Switch, SwitchKind, Switches};
+use crate::plant::equations::Plant;
+use crate::plant::model::{Model, State};
+use crate::plant::real::{Real, SwitchRecorder};
+use crate::plant::variables::Variables;
 
 /// The name and the description of each indicator.
 pub const INDICATORS: [[&str; 2]; 2] = [
@@ -19,41 +19,42 @@ pub const INDICATORS: [[&str; 2]; 2] = [
     ["eventIndicator.switches", "Falls below 0 when the rates take another branch"],
 ];
 
-/// How far past a flip each indicator reaches 0. A switch in the rates gets some room, so that
-/// rounding errors around a state of rest set off no events. The rates themselves flip on time.
-const LEEWAYS: [f64; 2] = [0.0, 1e-10];
+/// How far past a crossing each indicator reaches 0. A switch in the rates gets some hysteresis, so
+/// that rounding errors around a state of rest set off no events. The rates themselves switch on
+/// time.
+const HYSTERESES: [f64; 2] = [0.0, 1e-10];
 /// Keeps an indicator off 0, which solvers treat in different ways.
 const LEAST_SIZE: f64 = 1e-100;
-/// Solvers land on an event's time as closely as a step of this length would.
+/// An outside solver's clock is taken to have the rounding error of a step of this length.
 const NOMINAL_STEP: f64 = 1.0;
 
 #[derive(Clone, Debug, Default)]
 pub struct Exchange {
     /// For each indicator, the branch that each of its switches took after the last event.
     branches: [Vec<i64>; 2],
-    notes: Notes,
+    switches: Switches,
 }
 
 impl Exchange {
     pub fn indicators<M: Model>(
         &mut self,
         run: &Run,
-        plant: &M::Plant,
+        plant: &M::Stepped,
         state: &State<M>,
         time: f64,
     ) -> [f64; 2] {
         [0, 1].map(|indicator| {
-            self.take_notes::<M>(indicator, run, plant, state, time);
-            margin(&self.notes, &self.branches[indicator], LEEWAYS[indicator])
+            self.record_switches::<M>(indicator, run, plant, state, time);
+            margin(&self.switches, &self.branches[indicator], HYSTERESES[indicator])
         })
     }
 
     /// Takes the present branches as those that the indicators watch.
-    pub fn arm<M: Model>(&mut self, run: &Run, plant: &M::Plant, state: &State<M>, time: f64) {
+    pub fn arm<M: Model>(&mut self, run: &Run, plant: &M::Stepped, state: &State<M>, time: f64) {
         for indicator in 0..INDICATORS.len() {
-            self.take_notes::<M>(indicator, run, plant, state, time);
+            self.record_switches::<M>(indicator, run, plant, state, time);
             self.branches[indicator].clear();
-            self.branches[indicator].extend(self.notes.iter().map(Note::branch));
+            self.branches[indicator].extend(self.switches.iter().map(Switch::branch));
         }
     }
 
@@ -61,17 +62,17 @@ impl Exchange {
     pub fn complete_step<M: Model>(
         &mut self,
         run: &mut Run,
-        plant: &M::Plant,
+        plant: &M::Stepped,
         state: &State<M>,
         time: f64,
     ) -> Result<bool> {
         run.warning = None;
         let calls_for_event =
             self.indicators::<M>(run, plant, state, time).iter().any(|it| *it < 0.0)
-                || run.events.foresee(plant, state, Moment::at(time, NOMINAL_STEP))?
-                || tidied::<M>(run, plant, state).is_some();
+                || run.events.is_any_due(plant, state, Instant::at(time, NOMINAL_STEP))?
+                || moved_by_after_step::<M>(run, plant, state).is_some();
         if !calls_for_event {
-            // A switch that stays just past its flip would hide those after it.
+            // A switch that stays within its hysteresis would hide the switches after it.
             self.arm::<M>(run, plant, state, time);
             run.warn_of_ranges::<M>(plant, state, time);
         }
@@ -82,36 +83,36 @@ impl Exchange {
     pub fn update<M: Model>(
         &mut self,
         run: &mut Run,
-        plant: &mut M::Plant,
+        plant: &mut M::Stepped,
         state: &mut State<M>,
         time: f64,
     ) -> Result<bool> {
-        let now = Moment { reached: true, ..Moment::at(time, NOMINAL_STEP) };
+        let now = Instant { reached: true, ..Instant::at(time, NOMINAL_STEP) };
         let happened = run.run_events::<M>(plant, state, now)?;
-        let tidied = tidied::<M>(run, plant, state);
-        *state = tidied.unwrap_or(*state);
+        let moved = moved_by_after_step::<M>(run, plant, state);
+        *state = moved.unwrap_or(*state);
         self.arm::<M>(run, plant, state, time);
-        Ok(happened || tidied.is_some())
+        Ok(happened || moved.is_some())
     }
 
     #[inline(never)]
-    fn take_notes<M: Model>(
+    fn record_switches<M: Model>(
         &mut self,
         indicator: usize,
         run: &Run,
-        plant: &M::Plant,
+        plant: &M::Stepped,
         state: &State<M>,
         time: f64,
     ) {
         let (mut state, time) = (*state, time.into());
         plant.before_step(&mut state);
-        let watch = Watch::start();
+        let watch = SwitchRecorder::start();
         if indicator == 0 {
             run.events.watch(plant, &state, time);
         } else {
             plant.rates(&state, time);
         }
-        watch.finish(&mut self.notes);
+        watch.finish(&mut self.switches);
     }
 
     pub fn save(&self, record: &mut dyn FnMut(&str, f64)) {
@@ -137,44 +138,48 @@ fn record_name(indicator: usize, switch: usize) -> String {
 }
 
 /// The state after the plant's `after_step`, if that moves it by more than the tolerance.
-fn tidied<M: Model>(run: &Run, plant: &M::Plant, state: &State<M>) -> Option<State<M>> {
-    // Each moment is a step of no length. A sum that `before_step` clears must not count as a move.
+fn moved_by_after_step<M: Model>(
+    run: &Run,
+    plant: &M::Stepped,
+    state: &State<M>,
+) -> Option<State<M>> {
+    // `before_step` runs first, so that clearing a sum does not count as a move.
     let mut state = *state;
     plant.before_step(&mut state);
-    let (mut after, nominal, mut has_moved) = (state, State::<M>::nominal(), false);
+    let (mut after, nominal, mut has_moved) = (state, State::<M>::nominal_or(1.0), false);
     plant.after_step(&mut after);
     after.for_each(0, &mut |index, value| {
         let (before, nominal) = (state.value_at(index).value(), nominal.value_at(index).value());
-        let allowed = run.solver.pace.tolerance * (before.abs() + nominal);
+        let allowed = run.controller.tolerance * (before.abs() + nominal);
         has_moved |= (value.value() - before).abs() > allowed;
     });
     has_moved.then_some(after)
 }
 
 /// How far the nearest switch is from leaving its branch.
-fn margin(notes: &[Note], branches: &[i64], leeway: f64) -> f64 {
+fn margin(switches: &[Switch], branches: &[i64], hysteresis: f64) -> f64 {
     let mut least = 1.0_f64;
-    for (note, &branch) in notes.iter().zip(branches) {
-        let distance = match note.kind {
-            Kind::Sign => note.value.abs(),
-            Kind::Floor => {
-                let above_floor = note.value - branch as f64;
+    for (switch, &branch) in switches.iter().zip(branches) {
+        let distance = match switch.kind {
+            SwitchKind::Sign => switch.value.abs(),
+            SwitchKind::Floor => {
+                let above_floor = switch.value - branch as f64;
                 above_floor.min(1.0 - above_floor).abs()
             }
-            Kind::Angle => continue,
+            SwitchKind::Angle => continue,
         };
-        if note.branch() == branch {
+        if switch.branch() == branch {
             // A switch that rests on its bound would hide how near the others are.
-            least = if distance > 0.0 { least.min(distance + leeway) } else { least };
-        } else if distance >= leeway {
-            return (leeway - distance).clamp(-1.0 / LEAST_SIZE, -LEAST_SIZE);
+            least = if distance > 0.0 { least.min(distance + hysteresis) } else { least };
+        } else if distance >= hysteresis {
+            return (hysteresis - distance).clamp(-1.0 / LEAST_SIZE, -LEAST_SIZE);
         } else {
-            least = least.min(leeway - distance);
-            if notes.len() != branches.len() {
+            least = least.min(hysteresis - distance);
+            if switches.len() != branches.len() {
                 // Past this flip, the two lists are of different switches.
                 return least.max(LEAST_SIZE);
             }
         }
     }
-    if notes.len() == branches.len() { least.max(LEAST_SIZE) } else { -1.0 }
+    if switches.len() == branches.len() { least.max(LEAST_SIZE) } else { -1.0 }
 }

@@ -1,37 +1,31 @@
 //! One run of a plant: its start, and each communication step.
 
-use std::any::TypeId;
-
-use super::events::{Events, Moment};
-use super::handover::{Handover, Stop};
-use super::model::{Model, State};
+use super::early_return::{EventHandling, EventStop};
+use super::events::{Events, Instant};
 use super::system::PlantSystem;
 use super::warning::{Reason, Warning, out_of_range};
 use crate::ensure;
 use crate::error::Result;
-use crate::field::{any_bounded, any_discrete};
-use crate::numerics::{Arrival, Integration, Pace, WorkLimit, Workspace, widely};
-use crate::plant::Plant;
-use crate::real::{Real, Watch};
-use crate::rules::initial_state;
-use crate::solver::{Loan, Solver};
-use crate::variables::{Variables, from_numbers, write_numbers};
+use crate::numerics::{Integration, StepController, StopReason, Workspace, flushed, with_avx2};
+use crate::plant::equations::Plant;
+use crate::plant::field::{any_bounded, any_discrete};
+use crate::plant::model::{Model, State};
+use crate::plant::real::{Real, SwitchRecorder};
+use crate::plant::variables::{Variables, from_numbers, write_numbers};
 
-/// So many events in a row, each too near the one before to be told apart, have piled up.
+/// A step fails after so many events in a row that are each too near the one before to be resolved.
 const MOST_CROWDED_EVENTS: u32 = 100;
 
 /// All that a run remembers besides the plant's own variables.
 #[derive(Clone, Debug)]
 pub struct Run {
-    pub solver: Solver,
+    pub controller: StepController,
     pub events: Events,
     /// Whether an input or a parameter has changed since the last step.
     pub disturbed: bool,
     /// Why the last step may not be trusted.
     pub warning: Option<Warning>,
-    pub stop: Option<Stop>,
-    /// Whether the plant's `step` has shown itself to be the default one.
-    pub(super) driven: bool,
+    pub stop: Option<EventStop>,
 }
 
 /// The memory that steps work in. It is no part of a snapshot.
@@ -39,15 +33,11 @@ pub struct Run {
 pub struct Scratch(Option<Box<Workspace>>);
 
 impl Scratch {
-    /// Allocates, unless that is done.
-    pub fn ready(&mut self, states: usize, limit: WorkLimit) -> &mut Self {
-        self.workspace(states, limit);
-        self
-    }
-
+    /// Allocates on the first call.
     #[inline]
-    fn workspace(&mut self, states: usize, limit: WorkLimit) -> &mut Workspace {
-        self.0.get_or_insert_with(|| Workspace::new(states, limit).into())
+    pub fn workspace<M: Model>(&mut self) -> &mut Workspace {
+        let new = || Workspace::new(State::<M>::LEN, M::Stepped::WORK_LIMIT).into();
+        self.0.get_or_insert_with(new)
     }
 }
 
@@ -58,27 +48,30 @@ impl Clone for Scratch {
 }
 
 impl Run {
-    pub fn new<T: Real, P: Plant<T>>() -> Self {
-        let pace = Pace::new(P::WORK_LIMIT, P::LONGEST_INNER_STEP, P::EXPERIMENT.tolerance);
-        let solver = Solver { pace, offered_to: None };
-        let (events, stop) = (Events::new(), None);
-        Self { solver, events, disturbed: false, warning: None, stop, driven: false }
+    pub fn new<M: Model>() -> Self {
+        let (limit, longest) = (M::Stepped::WORK_LIMIT, M::Stepped::LONGEST_INNER_STEP);
+        let controller = StepController::new(limit, longest, M::EXPERIMENT.tolerance);
+        Self { controller, events: Events::new(), disturbed: false, warning: None, stop: None }
     }
 
     pub fn set_tolerance(&mut self, tolerance: f64) {
-        let Pace { limit, longest_step, .. } = self.solver.pace;
-        self.solver.pace = Pace::new(limit, longest_step, tolerance);
+        let StepController { limit, longest_step, .. } = self.controller;
+        self.controller = StepController::new(limit, longest_step, tolerance);
     }
 
     /// Turns the start values in `state` into the initial state, and runs the first events.
     pub fn start<M: Model>(
         &mut self,
-        plant: &mut M::Plant,
+        plant: &mut M::Stepped,
         state: &mut State<M>,
         time: f64,
     ) -> Result {
-        let (mut started, mut initial) = (*plant, initial_state(plant, state));
-        let moment = Moment { starting: true, ..Moment::at(time, 0.0) };
+        ensure!(
+            M::Stepped::SCHEME.is_none() || !any_discrete(M::Stepped::FIELDS),
+            "the plant's SCHEME runs in place of its events, so its discrete variables would never change"
+        );
+        let (mut started, mut initial) = (*plant, plant.state_at_start(state));
+        let moment = Instant { starting: true, ..Instant::at(time, 0.0) };
         self.events.settle::<M>(&mut started, &mut initial, moment)?;
         (*plant, *state, self.disturbed) = (started, initial, false);
         Ok(())
@@ -88,34 +81,45 @@ impl Run {
     #[inline]
     pub fn step<M: Model>(
         &mut self,
-        plant: &mut M::Plant,
+        plant: &mut M::Stepped,
         state: &mut State<M>,
         time: f64,
         step: f64,
-        handover: Handover,
+        event_handling: EventHandling,
         scratch: &mut Scratch,
     ) -> Result {
-        self.solver.pace.expect(step, std::mem::take(&mut self.disturbed));
         self.warning = None;
-        if self.driven || !self.take_own_step::<M>(plant, state, time, step, scratch)? {
-            let workspace = scratch.workspace(State::<M>::LEN, M::Plant::WORK_LIMIT);
-            widely(
+        if let Some(scheme) = M::Stepped::SCHEME {
+            let mut next = *state;
+            SwitchRecorder::ignore();
+            scheme(plant, &mut next, time, step)?;
+            *state = finite(without_subnormals(&next), time)?;
+        } else {
+            self.controller.begin_step(step, std::mem::take(&mut self.disturbed));
+            let workspace = scratch.workspace::<M>();
+            with_avx2(
                 State::<M>::LEN,
                 #[inline(always)]
                 || {
-                    if const { !any_discrete(M::Plant::FIELDS) } {
-                        return self.drive::<M>(plant, state, time, step, handover, workspace);
+                    if const { !any_discrete(M::Stepped::FIELDS) } {
+                        return self.integrate::<M>(
+                            plant,
+                            state,
+                            time,
+                            step,
+                            event_handling,
+                            workspace,
+                        );
                     }
                     let mut changed = *plant;
-                    self.drive::<M>(&mut changed, state, time, step, handover, workspace)
+                    self.integrate::<M>(&mut changed, state, time, step, event_handling, workspace)
                         .map(|()| *plant = changed)
                 },
             )?;
         }
-        let (time, pace) =
-            (time + self.stop.and_then(|it| it.after).unwrap_or(step), &mut self.solver.pace);
-        if let Some(error) = pace.take_error_that_matters() {
-            let limit = pace.limit.per_second;
+        let time = time + self.stop.and_then(|it| it.after).unwrap_or(step);
+        if let Some(error) = self.controller.take_significant_error() {
+            let limit = self.controller.limit.per_second;
             self.warning = Some(Warning(Reason::Inaccurate { time, error, limit }));
         }
         self.warn_of_ranges::<M>(plant, state, time);
@@ -126,81 +130,48 @@ impl Run {
     #[inline]
     pub(super) fn warn_of_ranges<M: Model>(
         &mut self,
-        plant: &M::Plant,
+        plant: &M::Stepped,
         state: &State<M>,
         time: f64,
     ) {
         if const { any_bounded(State::<M>::FIELDS) } && self.warning.is_none() {
-            let (value_at, pace) = (|index| state.value_at(index).value(), &self.solver.pace);
-            self.warning = out_of_range(State::<M>::FIELDS, &value_at, time, pace.tolerance);
+            let (value_at, controller) = (|index| state.value_at(index).value(), &self.controller);
+            self.warning = out_of_range(State::<M>::FIELDS, &value_at, time, controller.tolerance);
         }
-        if const { any_discrete(M::Plant::FIELDS) } && self.warning.is_none() {
+        if const { any_discrete(M::Stepped::FIELDS) } && self.warning.is_none() {
             let value_at = |index| plant.value_at(index).value();
-            self.warning = out_of_range(M::Plant::FIELDS, &value_at, time, 0.0);
+            self.warning = out_of_range(M::Stepped::FIELDS, &value_at, time, 0.0);
         }
-    }
-
-    /// Calls the plant's `step`, and says whether that did the stepping.
-    #[inline]
-    fn take_own_step<M: Model>(
-        &mut self,
-        plant: &M::Plant,
-        state: &mut State<M>,
-        time: f64,
-        step: f64,
-        scratch: &mut Scratch,
-    ) -> Result<bool> {
-        let mut next = *state;
-        self.solver.offered_to = Some(TypeId::of::<M::Plant>());
-        let loan = Loan::of(&mut scratch.0);
-        Watch::ignore();
-        let outcome = plant.step(&mut next, time, step, &mut self.solver);
-        drop(loan);
-        self.driven = self.solver.offered_to.take().is_none();
-        if !self.driven {
-            outcome?;
-            ensure!(
-                const { !any_discrete(M::Plant::FIELDS) },
-                "the plant's own step stands in for its events, so its discrete variables would \
-                 never change"
-            );
-            let flushed = |value: M::Number, _| {
-                // Subnormal numbers are slow on many processors.
-                if value.value().abs() < 1e-100 { 0.0.into() } else { value }
-            };
-            *state = finite(next.zip(&next, &flushed), time)?;
-        }
-        Ok(!self.driven)
     }
 
     /// Integrates from event to event.
     #[inline(always)]
-    fn drive<M: Model>(
+    fn integrate<M: Model>(
         &mut self,
-        plant: &mut M::Plant,
+        plant: &mut M::Stepped,
         state: &mut State<M>,
         time: f64,
         step: f64,
-        handover: Handover,
+        event_handling: EventHandling,
         workspace: &mut Workspace,
     ) -> Result {
         let (mut next, last_stop) = (*state, self.stop.take().unwrap_or_default());
         plant.before_step(&mut next);
-        let end = Moment::at(time + step, step);
+        let end = Instant::at(time + step, step);
         let (start, slack) =
-            (Moment { time, reached: last_stop.waiting.is_some(), ..end }, end.slack);
+            (Instant { time, reached: last_stop.waiting.is_some(), ..end }, end.slack);
         self.events.settle::<M>(plant, &mut next, start)?;
 
-        let (events, tolerance) = (&mut self.events, self.solver.pace.tolerance);
+        let (events, tolerance) = (&mut self.events, self.controller.tolerance);
         let mut system = PlantSystem::<M> { plant, events, tolerance, warning: None };
-        let mut integration = Integration::new(&system, &mut self.solver.pace, workspace, time);
+        let mut integration = Integration::new(&system, &mut self.controller, workspace, time);
         let (mut crowded, mut last_event) = (last_stop.crowded, 0.0);
         while integration.elapsed() < step {
             write_numbers(&next, integration.state());
             let due = system.events.next_time;
             let stop = if due - time < step - slack { due - time } else { step };
-            let arrival = match integration.run_until(&mut system, stop) {
-                Ok(arrival) => arrival,
+            let reason = match integration.run_until(&mut system, stop) {
+                Ok(reason) => reason,
                 Err(error) => {
                     return Err(system.explain(
                         error,
@@ -211,15 +182,16 @@ impl Run {
             };
             next = from_numbers(integration.state());
 
-            let (elapsed, exhausted) = (integration.elapsed(), integration.pace.is_exhausted());
+            let (elapsed, exhausted) =
+                (integration.elapsed(), integration.controller.is_exhausted());
             let PlantSystem { plant, events, .. } = &mut system;
             let is_early = elapsed < step - slack;
-            let defers = handover.event_mode && (handover.early_return || !is_early);
-            let now = Moment { time: time + elapsed, reached: true, defers, ..start };
+            let defers = event_handling.event_mode && (event_handling.early_return || !is_early);
+            let now = Instant { time: time + elapsed, reached: true, defers, ..start };
             if events.settle::<M>(plant, &mut next, now)? {
                 let gap = elapsed - std::mem::replace(&mut last_event, elapsed);
-                let unresolved = arrival == Arrival::Chatter || exhausted || gap < 1e-8 * step;
-                integration.pace.look_closely();
+                let unresolved = reason == StopReason::Chatter || exhausted || gap < 1e-8 * step;
+                integration.controller.locate_every_switch();
                 crowded = if unresolved { crowded + 1 } else { 0 };
                 ensure!(
                     crowded < MOST_CROWDED_EVENTS,
@@ -227,10 +199,13 @@ impl Run {
                      work limit",
                     now.time
                 );
-                if defers || handover.early_return {
+                if defers || event_handling.early_return {
                     let (after, waiting) = (is_early.then_some(elapsed), defers.then_some(slack));
-                    self.stop =
-                        Some(Stop { after, waiting, crowded: if is_early { crowded } else { 0 } });
+                    self.stop = Some(EventStop {
+                        after,
+                        waiting,
+                        crowded: if is_early { crowded } else { 0 },
+                    });
                     break;
                 }
             }
@@ -242,9 +217,15 @@ impl Run {
     }
 }
 
+#[inline]
+fn without_subnormals<T: Real, S: Variables<T>>(state: &S) -> S {
+    S::from_fn(0, &|index| flushed(state.value_at(index).value()).into())
+}
+
+/// The state, or an error if any of it is not finite.
 #[inline(always)]
 pub(super) fn finite<T: Real, S: Variables<T>>(state: S, time: f64) -> Result<S> {
-    // Only a finite value times 0 is 0. A sum for each lane of a wide register.
+    // Only a finite value times 0 is 0. Four sums let the compiler use one vector register.
     let mut sums = [0.0; 4];
     state.for_each(0, &mut |index, value| sums[index % 4] += value.value() * 0.0);
     ensure!(

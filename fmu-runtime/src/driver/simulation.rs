@@ -1,22 +1,24 @@
-//! A plant in motion, from Rust.
+//! Runs a plant from Rust, without an FMU.
 
+use super::early_return::EventHandling;
 use super::events::Events;
 use super::run::{Run, Scratch};
-use super::twins::{Runner, Task};
 use super::warning::Warning;
 use crate::ensure;
 use crate::error::Result;
-use crate::plant::Plant;
-use crate::rules::{check_ranges, check_step};
-use crate::solver::Solver;
-use crate::variables::Variables;
+use crate::plant::checks::{check_ranges, check_step};
+use crate::plant::equations::Plant;
+use crate::plant::field::any_discrete;
+use crate::plant::model::{Model, State};
+use crate::plant::parts::{AnyPart, Part, WithParts};
+use crate::plant::variables::{Variables, convert};
 
 /// Runs a plant from Rust, with the same checks and the same results as its FMU. A clone is a
 /// snapshot.
 #[derive(Clone)]
-pub struct Simulation<P: Plant<f64>> {
-    plant: P,
-    state: P::State,
+pub struct Simulation<P: Model> {
+    /// The plant with its own state. Each of its parts holds theirs.
+    root: Part<P>,
     time: f64,
     run: Run,
     scratch: Scratch,
@@ -24,26 +26,23 @@ pub struct Simulation<P: Plant<f64>> {
     events_before: Events,
 }
 
-impl<P: Plant<f64>> Simulation<P> {
+impl<P: Model> Simulation<P> {
     /// Checks the plant's parameters, and starts it at time 0.
     pub fn start(plant: P) -> Result<Self> {
         Self::start_from(plant, P::State::default())
     }
 
     /// Also gives the start values of the states that declare `start`, as an importer may.
-    pub fn start_from(mut plant: P, mut state: P::State) -> Result<Self> {
-        let mut run = Run::new::<f64, P>();
+    pub fn start_from(plant: P, state: P::State) -> Result<Self> {
         check_ranges(&plant).and(check_ranges(&state))?;
-        Runner::find().0(&mut run, &mut plant, &mut state, Task::Prepare { time: 0.0 })?;
-        Runner::find().0(&mut run, &mut plant, &mut state, Task::Start)?;
-        Ok(Self {
-            plant,
-            state,
-            time: 0.0,
-            run,
-            scratch: Scratch::default(),
-            events_before: Events::new(),
-        })
+        let (mut root, mut run) = (Part::from(plant), Run::new::<P>());
+        root.state = state;
+        as_stepped(&mut root, 0.0, true, |plant, state| {
+            plant.calculate();
+            plant.check()?;
+            run.start::<P>(plant, state, 0.0)
+        })?;
+        Ok(Self { root, time: 0.0, run, scratch: Scratch::default(), events_before: Events::new() })
     }
 
     /// Replaces the plant's default tolerance.
@@ -55,18 +54,16 @@ impl<P: Plant<f64>> Simulation<P> {
 
     /// Changes inputs or parameters between steps. A refused change has no effect.
     pub fn change(&mut self, change: impl FnOnce(&mut P)) -> Result {
-        let mut plant = self.plant;
-        change(&mut plant);
-        check_ranges(&plant)?;
-        Runner::find().0(
-            &mut self.run,
-            &mut plant,
-            &mut self.state,
-            Task::Prepare { time: self.time },
-        )?;
-        let before = std::mem::replace(&mut self.plant, plant);
-        let disturbed = &mut self.run.disturbed;
-        self.plant.for_each(0, &mut |index, value| {
+        let mut root = self.root;
+        change(&mut root);
+        check_ranges(&*root)?;
+        as_stepped(&mut root, self.time, true, |plant, _| {
+            plant.calculate();
+            plant.check()
+        })?;
+        let (before, disturbed) =
+            (std::mem::replace(&mut self.root, root), &mut self.run.disturbed);
+        self.root.for_each(0, &mut |index, value| {
             *disturbed |= value.to_bits() != before.value_at(index).to_bits()
         });
         Ok(())
@@ -75,12 +72,12 @@ impl<P: Plant<f64>> Simulation<P> {
     /// Moves on by `step` seconds. After an error the state is as it was.
     pub fn step(&mut self, step: f64) -> Result {
         check_step(step, P::LONGEST_STEP)?;
-        let Self { plant, state, time, run, scratch, events_before } = self;
+        let Self { root, time, run, scratch, events_before } = self;
         events_before.clone_from(&run.events);
-        let task =
-            Task::Step { time: *time, step, scratch: scratch.ready(P::State::LEN, P::WORK_LIMIT) };
-        Runner::find().0(run, plant, state, task)
-            .inspect_err(|_| run.events.clone_from(events_before))?;
+        as_stepped(root, *time + step, const { any_discrete(P::FIELDS) }, |plant, state| {
+            run.step::<P>(plant, state, *time, step, EventHandling::default(), scratch)
+        })
+        .inspect_err(|_| run.events.clone_from(events_before))?;
         *time += step;
         Ok(())
     }
@@ -93,17 +90,17 @@ impl<P: Plant<f64>> Simulation<P> {
     /// The inputs, the parameters and the discrete variables, with the calculated ones filled in.
     /// Each part is wired, and has its present state.
     pub fn plant(&self) -> &P {
-        &self.plant
+        &self.root
     }
 
     /// The present state.
     pub fn state(&self) -> &P::State {
-        &self.state
+        &self.root.state
     }
 
     /// The present outputs.
     pub fn outputs(&self) -> P::Outputs {
-        self.plant.outputs(&self.state, self.time)
+        self.plant().outputs(self.state(), self.time)
     }
 
     /// Seconds since the start.
@@ -111,8 +108,32 @@ impl<P: Plant<f64>> Simulation<P> {
         self.time
     }
 
-    /// The solver, for its counts of work.
-    pub fn solver(&self) -> &Solver {
-        &self.run.solver
+    /// How often the solver has evaluated the rates.
+    pub fn evaluations(&self) -> u64 {
+        self.run.controller.evaluations
     }
+
+    /// How many inner steps missed the tolerance in order to keep to the work limit.
+    pub fn forced_steps(&self) -> u64 {
+        self.run.controller.forced_steps
+    }
+}
+
+/// Does `work` on a copy of the plant in the solver's number type. If that succeeds, `root` takes
+/// the state, which is that of `time`, and the plant's own variables if they may have changed.
+#[inline]
+fn as_stepped<P: Model>(
+    root: &mut Part<P>,
+    time: f64,
+    changes_plant: bool,
+    work: impl FnOnce(&mut P::Stepped, &mut State<P>) -> Result,
+) -> Result {
+    let (mut plant, mut state) = (convert(&**root), convert(&root.all_states()));
+    work(&mut plant, &mut state)?;
+    if changes_plant {
+        **root = convert(&plant);
+    }
+    root.load(&convert(&state), time);
+    root.wire_all();
+    Ok(())
 }

@@ -1,17 +1,18 @@
-//! A plant as the numerics see it.
+//! A plant as a system of differential equations, for the solver.
 
+use super::derivatives::{self, differentiated};
 use super::events::Events;
-use super::model::{Model, State};
 use super::warning::{Warning, out_of_range};
 use crate::error::Error;
-use crate::field::{any_bounded, name_at};
-use crate::numerics::{Notes, Pattern, System, with_wide_registers};
-use crate::plant::Plant;
-use crate::real::Watch;
-use crate::variables::{UNDECLARED_NOMINAL, Variables, from_numbers, write_numbers};
+use crate::numerics::{MOST_DENSE_STATES, Pattern, Switches, System, avx2_dispatch};
+use crate::plant::equations::Plant;
+use crate::plant::field::{any_bounded, name_at};
+use crate::plant::model::{Model, State};
+use crate::plant::real::SwitchRecorder;
+use crate::plant::variables::{UNDECLARED_NOMINAL, Variables, from_numbers, write_numbers};
 
 pub struct PlantSystem<'a, M: Model> {
-    pub plant: &'a mut M::Plant,
+    pub plant: &'a mut M::Stepped,
     pub events: &'a mut Events,
     pub tolerance: f64,
     pub warning: Option<Warning>,
@@ -22,7 +23,7 @@ impl<M: Model> PlantSystem<'_, M> {
     #[cold]
     pub fn explain(&mut self, error: Error, time: f64, state: &[f64]) -> Error {
         let mut rates = vec![0.0; state.len()];
-        self.rates(time, state, &mut rates, &mut Notes::new());
+        self.rates(time, state, &mut rates, &mut Switches::new());
         let Some(index) = rates.iter().position(|rate| !rate.is_finite()) else { return error };
         let name = name_at(State::<M>::FIELDS, index);
         Error::new(format_args!("{error}; der({name}) is {}", rates[index]))
@@ -34,8 +35,8 @@ impl<M: Model> System for PlantSystem<'_, M> {
         State::<M>::LEN
     }
 
-    fn rates(&mut self, time: f64, state: &[f64], rates: &mut [f64], notes: &mut Notes) {
-        evaluate::<M>(self.plant, self.events, time, state, rates, notes);
+    fn rates(&mut self, time: f64, state: &[f64], rates: &mut [f64], switches: &mut Switches) {
+        evaluate::<M>(self.plant, self.events, time, state, rates, switches);
     }
 
     #[inline]
@@ -43,45 +44,52 @@ impl<M: Model> System for PlantSystem<'_, M> {
         write_numbers(&State::<M>::nominal_or(UNDECLARED_NOMINAL), nominal);
     }
 
-    fn jacobian(&mut self, time: f64, state: &[f64], columns: &mut [f64]) -> bool {
-        if const { M::IS_SPARSE } { false } else { M::jacobian(self.plant, time, state, columns) }
+    // The constant tests keep the half that a plant doesn't use from being compiled.
+    fn jacobian(&mut self, time: f64, state: &[f64], columns: &mut [f64]) {
+        if const { State::<M>::LEN <= MOST_DENSE_STATES } {
+            let (plant, n) = (differentiated::<M>(self.plant), Self::len());
+            for column in 0..=n {
+                let direction = |index| f64::from(index == column);
+                derivatives::slopes(&plant, time, state, direction, &mut columns[column * n..]);
+            }
+        }
     }
 
-    fn is_sparse() -> bool {
-        M::IS_SPARSE
-    }
-
-    fn pattern(&mut self, time: f64, state: &[f64]) -> Option<Pattern> {
-        if const { M::IS_SPARSE } { M::pattern(self.plant, time, state) } else { None }
+    fn pattern(&mut self, time: f64, state: &[f64]) -> Pattern {
+        if const { State::<M>::LEN <= MOST_DENSE_STATES } {
+            unreachable!("a small system is dense");
+        }
+        derivatives::pattern::<M>(self.plant, time, state)
     }
 
     fn slopes(&mut self, time: f64, state: &[f64], direction: &[f64], slopes: &mut [f64]) {
-        if const { M::IS_SPARSE } {
-            M::slopes(self.plant, time, state, direction, slopes);
+        if const { State::<M>::LEN > MOST_DENSE_STATES } {
+            let plant = differentiated::<M>(self.plant);
+            derivatives::slopes(&plant, time, state, |index| direction[index], slopes);
         }
     }
 
     #[inline]
-    fn pass(&mut self, time: f64, state: &[f64]) {
+    fn accept(&mut self, time: f64, state: &[f64]) {
         if const { any_bounded(State::<M>::FIELDS) } && self.warning.is_none() {
             self.warning = out_of_range(State::<M>::FIELDS, &|at| state[at], time, self.tolerance);
         }
     }
 }
 
-with_wide_registers! {
-    /// This one copy of the equations serves every stage of every method.
+avx2_dispatch! {
+    /// Every stage of every method calls this, so the equations are compiled once for them all.
     fn evaluate<M: Model>(
-        plant: &M::Plant,
+        plant: &M::Stepped,
         events: &Events,
         time: f64,
         state: &[f64],
         rates: &mut [f64],
-        notes: &mut Notes,
+        switches: &mut Switches,
     ) {
-        let (watch, state) = (Watch::start(), from_numbers(state));
+        let (watch, state) = (SwitchRecorder::start(), from_numbers(state));
         events.watch(plant, &state, time.into());
         write_numbers(&plant.rates(&state, time.into()), rates);
-        watch.finish(notes);
+        watch.finish(switches);
     }
 }

@@ -2,7 +2,7 @@
 
 use std::fmt;
 
-use crate::field::{Field, Range, name_at};
+use crate::plant::field::{Field, Range, name_at};
 
 /// The reason for the status Warning. It displays as a sentence.
 #[derive(Clone, Copy, Debug)]
@@ -39,7 +39,7 @@ pub fn out_of_range(
     tolerance: f64,
 ) -> Option<Warning> {
     let mut found = None;
-    crate::field::walk(fields, |path, first| {
+    crate::plant::field::walk(fields, |path, first| {
         let Field { range, len, nominal, .. } = *path.field;
         if found.is_none() && range.is_bounded() {
             found = (first..first + len).find_map(|index| {

@@ -5,11 +5,11 @@ use std::fmt::Display;
 use super::batch::{Batch, Value};
 use super::index::{Access, Target};
 use super::lifecycle::Instance;
-use crate::backend::Interface;
-use crate::catalog::Section;
-use crate::duty::Duty;
+use crate::error::Rule;
 use crate::error::{Error, Result, demand};
-use crate::field::Range;
+use crate::instance::backend::Interface;
+use crate::instance::catalog::Section;
+use crate::plant::field::Range;
 
 impl Instance {
     #[inline]
@@ -52,7 +52,7 @@ impl Instance {
         let (mut unchecked, mut retunes) = (values.iter().map(|value| value.to_slot()), false);
         for &reference in references {
             let target = self.index.find(reference)?;
-            let is_trial = self.is_solvers(target);
+            let is_trial = self.is_integrated_outside(target);
             if !is_trial {
                 self.check_settable(target)?;
                 retunes |= target.access != Access::Input;
@@ -112,7 +112,7 @@ impl Instance {
         let target = self.index.find(reference)?;
         if target.boolean != V::BOOLEAN {
             let actual = if target.boolean { "is a Boolean" } else { "is a Float64" };
-            return Err(self.about(target.slots().start, &actual).breaking(Duty::WrongType));
+            return Err(self.about(target.slots().start, &actual).breaking(Rule::WrongType));
         }
         Ok(target)
     }
@@ -126,8 +126,8 @@ impl Instance {
         Ok(())
     }
 
-    /// Whether it is a state that an outside solver has charge of.
-    fn is_solvers(&self, target: Target) -> bool {
+    /// Whether it is a state that the importer's solver integrates.
+    fn is_integrated_outside(&self, target: Target) -> bool {
         target.section == Section::State
             && self.interface() == Interface::ModelExchange
             && self.mode.is_running()
@@ -141,7 +141,7 @@ impl Instance {
             }
             _ => return Ok(()),
         };
-        Err(self.about(target.slots().start, &problem).breaking(Duty::NotSettable))
+        Err(self.about(target.slots().start, &problem).breaking(Rule::NotSettable))
     }
 
     /// Names the first of these slots whose value is not finite.

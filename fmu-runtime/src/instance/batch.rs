@@ -1,7 +1,7 @@
 //! A list of value references, resolved to slots.
 
 use super::index::{Access, Target};
-use crate::field::Range;
+use crate::plant::field::Range;
 
 /// A type that crosses the C boundary.
 pub trait Value: Copy {

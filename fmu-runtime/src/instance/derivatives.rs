@@ -1,12 +1,13 @@
 //! Derivatives of the equations at the present point.
 
 use super::access::check_count;
+use super::backend::NO_EQUATIONS;
 use super::index::{Access, Target};
 use super::lifecycle::Instance;
-use crate::catalog::Section;
-use crate::duty::Duty;
 use crate::ensure;
-use crate::error::{Error, Result, demand};
+use crate::error::Rule;
+use crate::error::{Result, demand};
+use crate::instance::catalog::Section;
 
 impl Instance {
     /// J · seed.
@@ -44,10 +45,7 @@ impl Instance {
         if outputs.is_empty() {
             return Ok(Vec::new());
         }
-        let refusal = |reason| {
-            Error::new(format_args!("not supported, as {reason}")).breaking(Duty::Unsupported)
-        };
-        self.backend.require_complete_rates().map_err(refusal)?;
+        demand!(Unsupported, self.capabilities.has_equations, "not supported, as {NO_EQUATIONS}");
         demand!(
             Unsupported,
             orders.iter().all(|&order| order == 1),
@@ -107,7 +105,7 @@ impl Instance {
             if !qualifies(target) {
                 return Err(self
                     .about(target.slots().start, &complaint)
-                    .breaking(Duty::Unsupported));
+                    .breaking(Rule::Unsupported));
             }
             slots.extend(target.slots());
         }

@@ -1,10 +1,10 @@
 //! Model Exchange: what an outside solver sets and reads.
 
 use super::lifecycle::Instance;
-use crate::backend::Outcome;
-use crate::catalog::Section;
 use crate::ensure;
 use crate::error::{Result, demand};
+use crate::instance::backend::StepReport;
+use crate::instance::catalog::Section;
 
 impl Instance {
     /// Solvers try times past the stop time, so that is no limit here.
@@ -46,7 +46,7 @@ impl Instance {
     }
 
     pub fn complete_step(&mut self) -> Result {
-        self.host.outcome = Outcome::default();
+        self.host.last_step = StepReport::default();
         self.backend.complete_step(&mut self.host)
     }
 

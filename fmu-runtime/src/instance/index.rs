@@ -5,10 +5,10 @@ use std::ops::Range as Slots;
 use model_description::{Causality, Variability, VariableType};
 use rustc_hash::FxHashMap;
 
-use crate::catalog::{Entry, Section};
-use crate::duty::Duty;
+use crate::error::Rule;
 use crate::error::{Error, Result};
-use crate::field::Range;
+use crate::instance::catalog::{Entry, Section};
+use crate::plant::field::Range;
 
 /// When an importer may set a variable.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -91,7 +91,7 @@ impl Index {
         self.targets
             .get(&reference)
             .copied()
-            .ok_or_else(|| unknown().breaking(Duty::UnknownReference))
+            .ok_or_else(|| unknown().breaking(Rule::UnknownReference))
     }
 
     #[inline]

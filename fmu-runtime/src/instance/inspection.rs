@@ -1,18 +1,18 @@
-//! What an audit may see of an instance. Looking changes no result.
+//! What an audit reads of an instance. Reading changes no result.
 
 use super::lifecycle::Instance;
-use crate::backend::Abilities;
-use crate::catalog::Entry;
 use crate::error::Result;
+use crate::instance::backend::Capabilities;
+use crate::instance::catalog::Entry;
 
 impl Instance {
     pub fn catalog(&self) -> Result<Vec<Entry>> {
         self.export.catalog(&*self.backend)
     }
 
-    /// As its parameters have them now.
-    pub fn present_abilities(&self) -> Abilities {
-        self.backend.abilities()
+    /// The capabilities under the present `audit.` parameters.
+    pub fn present_capabilities(&self) -> Capabilities {
+        self.backend.capabilities()
     }
 
     pub fn slots_last_got(&self) -> Vec<usize> {

@@ -1,22 +1,28 @@
-//! An instance's way from mode to mode.
+//! An instance, and its changes of mode.
 
 use super::batch::Batch;
 use super::index::Index;
 use super::mode::Mode;
 use super::snapshots::Snapshots;
-use crate::backend::{Abilities, Backend, Host, Interface, Origin, Outcome, Update};
 use crate::ensure;
 use crate::error::{Error, Kind, Result, demand};
-use crate::export::Export;
-use crate::log::Category;
+use crate::instance::backend::{
+    Backend, Capabilities, Host, Interface, Origin, StepReport, Update,
+};
+use crate::instance::export::Export;
+use crate::instance::log::Category;
+
+/// Makes a model with its start values. An audit build wraps the export's own model here.
+pub type Create = fn(&Export, &Origin) -> Result<Box<dyn Backend>>;
 
 pub struct Instance {
     pub mode: Mode,
     pub host: Host,
     pub(super) export: &'static Export,
     pub(super) origin: Origin,
+    pub(super) create: Create,
     pub(super) backend: Box<dyn Backend>,
-    pub(super) abilities: Abilities,
+    pub(super) capabilities: Capabilities,
     pub(super) index: Index,
     pub(super) last_get: Batch,
     pub(super) last_set: Batch,
@@ -27,9 +33,15 @@ pub struct Instance {
 }
 
 impl Instance {
-    pub fn new(export: &'static Export, origin: Origin, mut host: Host) -> Result<Self> {
-        let backend = export.model(&origin)?;
-        let (index, abilities) = (Index::new(&export.catalog(&*backend)?), backend.abilities());
+    pub fn new(
+        export: &'static Export,
+        origin: Origin,
+        create: Create,
+        mut host: Host,
+    ) -> Result<Self> {
+        let backend = create(export, &origin)?;
+        let (index, capabilities) =
+            (Index::new(&export.catalog(&*backend)?), backend.capabilities());
         if origin.interface == Interface::CoSimulation {
             backend.prepare(&mut host.scratch);
         }
@@ -38,7 +50,8 @@ impl Instance {
             host,
             export,
             origin,
-            abilities,
+            create,
+            capabilities,
             backend,
             values: vec![0.0; index.slot_count].into(),
             last_get: Batch::with_capacity(index.slot_count),
@@ -55,7 +68,7 @@ impl Instance {
     }
 
     pub(super) fn has_event_mode(&self) -> bool {
-        self.host.handover.event_mode || self.interface() == Interface::ModelExchange
+        self.host.event_handling.event_mode || self.interface() == Interface::ModelExchange
     }
 
     /// Whether the instance may go on after this error. An outside solver that has tried too long a
@@ -114,8 +127,9 @@ impl Instance {
     }
 
     pub fn reset(&mut self) -> Result {
-        self.backend = self.export.model(&self.origin)?;
-        (self.host.time, self.host.stop_time, self.host.outcome) = (0.0, None, Outcome::default());
+        self.backend = (self.create)(self.export, &self.origin)?;
+        (self.host.time, self.host.stop_time, self.host.last_step) =
+            (0.0, None, StepReport::default());
         self.host.log.reset();
         self.enter(Mode::Instantiated);
         Ok(())

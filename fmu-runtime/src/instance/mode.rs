@@ -2,8 +2,8 @@
 
 use std::fmt;
 
-use crate::backend::Interface;
 use crate::error::{Result, demand};
+use crate::instance::backend::Interface;
 
 /// The numbers are part of the saved-state format.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

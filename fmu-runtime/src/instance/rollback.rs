@@ -4,9 +4,9 @@ use super::lifecycle::Instance;
 use super::mode::Mode;
 use super::saved_state::SavedState;
 use super::snapshots::Snapshot;
-use crate::backend::{Interface, Outcome};
 use crate::ensure;
 use crate::error::Result;
+use crate::instance::backend::{Interface, StepReport};
 
 impl Instance {
     /// Takes a snapshot, into the one that `reuse` names if any, and returns its handle.
@@ -21,8 +21,8 @@ impl Instance {
     pub fn restore(&mut self, handle: usize) -> Result {
         let Snapshot { mode, time, stop_time, ref backend } = *self.snapshots.find(handle)?;
         self.backend = backend.duplicate()?;
-        (self.host.time, self.host.stop_time, self.host.outcome) =
-            (time, stop_time, Outcome::default());
+        (self.host.time, self.host.stop_time, self.host.last_step) =
+            (time, stop_time, StepReport::default());
         self.enter(mode);
         Ok(())
     }
@@ -40,7 +40,7 @@ impl Instance {
     pub fn deserialize(&mut self, bytes: &[u8]) -> Result<usize> {
         let SavedState { mode, time, stop_time, records, .. } =
             SavedState::from_bytes(bytes, self.export.model_name())?;
-        let mut backend = self.export.model(&self.origin)?;
+        let mut backend = (self.create)(self.export, &self.origin)?;
         let started = backend.load(&records, time)?;
         let is_stepped = self.interface() == Interface::CoSimulation;
         let foreign_mode = if is_stepped { Mode::Continuous } else { Mode::Step };

@@ -1,10 +1,10 @@
 //! FMU states as portable bytes. `docs/fmi.md` gives the format.
 
 use super::mode::Mode;
-use crate::backend::Records;
 use crate::ensure;
 use crate::error::{Error, Result};
-use crate::field::CRC;
+use crate::instance::backend::Records;
+use crate::plant::hash::CRC;
 
 const MAGIC: [u8; 8] = *b"FMUSTATE";
 const VERSION: u32 = 1;

@@ -5,9 +5,9 @@ use std::hash::BuildHasher;
 use rustc_hash::{FxBuildHasher, FxHashMap};
 
 use super::mode::Mode;
-use crate::backend::Backend;
-use crate::duty::Duty;
+use crate::error::Rule;
 use crate::error::{Error, Result};
+use crate::instance::backend::Backend;
 
 pub struct Snapshot {
     pub mode: Mode,
@@ -16,7 +16,7 @@ pub struct Snapshot {
     pub backend: Box<dyn Backend>,
 }
 
-/// A handle is looked up and never followed, so a stale one is harmless.
+/// A handle is a key and not a pointer, so a stale one is harmless.
 #[derive(Default)]
 pub struct Snapshots {
     by_handle: FxHashMap<usize, Snapshot>,
@@ -50,5 +50,5 @@ impl Snapshots {
 
 fn unknown_handle() -> Error {
     Error::new("the FMU state is NULL, freed, or another instance's; serialize it to move it")
-        .breaking(Duty::StaleState)
+        .breaking(Rule::StaleState)
 }

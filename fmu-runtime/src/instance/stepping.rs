@@ -1,37 +1,38 @@
 //! Co-Simulation's steps.
 
 use super::lifecycle::Instance;
-use crate::backend::Outcome;
-use crate::duty::Duty;
+use crate::error::Rule;
 use crate::error::{Error, Result, demand};
-use crate::rules::check_step;
+use crate::instance::backend::StepReport;
+use crate::plant::checks::check_step;
 
 impl Instance {
     #[inline]
     pub fn do_step(&mut self, point: f64, step: f64) -> Result {
-        // The longest step is our own limit, and none of the standard's.
-        let blame = |error: Error| if step > 0.0 { error } else { error.breaking(Duty::StepSize) };
-        check_step(step, self.abilities.longest_step).map_err(blame)?;
+        // A step that is too long breaks our limit, not a rule of the standard, so an audit doesn't
+        // blame it.
+        let blame = |error: Error| if step > 0.0 { error } else { error.breaking(Rule::StepSize) };
+        check_step(step, self.capabilities.longest_step).map_err(blame)?;
         let end = point + step;
         if point != self.host.time || self.host.stop_time.is_some_and(|stop| end > stop) {
-            self.forgive_rounding(point, step)?;
+            self.check_clock(point, step)?;
         }
-        (self.fresh, self.host.outcome) = (0, Outcome::default());
+        (self.fresh, self.host.last_step) = (0, StepReport::default());
         self.backend.step(&mut self.host, step)?;
-        self.host.time = self.host.outcome.ended_at.unwrap_or(end);
+        self.host.time = self.host.last_step.ended_at.unwrap_or(end);
         Ok(())
     }
 
-    /// Takes an importer's word that it will restore no state from before now. Only an audit cares.
+    /// Records `noSetFMUStatePriorToCurrentPoint`. Only an audit uses it.
     #[inline]
-    pub fn hear_promise(&mut self, is_given: bool) {
+    pub fn set_no_earlier_state(&mut self, is_given: bool) {
         if cfg!(feature = "audit") && is_given {
             self.host.earliest_restore = self.host.time;
         }
     }
 
     #[inline(never)]
-    fn forgive_rounding(&self, point: f64, step: f64) -> Result {
+    fn check_clock(&self, point: f64, step: f64) -> Result {
         let (time, end) = (self.host.time, point + step);
         demand!(
             SkippedTime,

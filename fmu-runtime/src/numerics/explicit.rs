@@ -1,13 +1,13 @@
 //! Two explicit Runge-Kutta pairs.
 //!
-//! In both, every sample counts towards the result and towards its error, and the samples are
+//! In both, every stage counts towards the result and towards the error estimate. The stages are
 //! unevenly spaced, so that they can't all land on one phase of an oscillation.
 
-use super::sampler::{Flip, Sampler};
-use super::switches::{END, MIDDLE, OTHER};
+use super::evaluator::{Crossing, Evaluator};
 use super::system::System;
-use super::vector::{add_rows, combine, row, row_mut, squared_norm, weighted, widely};
+use super::vector::{add_rows, combine, row, row_mut, squared_norm, weighted, with_avx2};
 use super::workspace::{END_RATES, Vectors};
+use super::zero_crossings::{END, MIDDLE, OTHER};
 
 /// Evaluations in a fifth-order step, whose first rates come from the step before.
 pub const COST: f64 = 6.0;
@@ -15,16 +15,16 @@ pub const COST: f64 = 6.0;
 pub const STABLE_REACH: f64 = 3.3;
 
 /// The coefficients of a pair whose last stage is at the step's result.
-pub struct Tableau {
-    pub nodes: [f64; 6],
-    pub weights: [&'static [f64]; 6],
-    pub error: [f64; 7],
+struct Tableau {
+    nodes: [f64; 6],
+    weights: [&'static [f64]; 6],
+    error: [f64; 7],
 }
 
 /// Ch. Tsitouras, "Runge-Kutta pairs of order 5(4) satisfying only the first column simplifying
 /// assumption" (2011).
 #[rustfmt::skip]
-pub const TSITOURAS: Tableau = Tableau {
+const TSITOURAS: Tableau = Tableau {
     nodes: [0.161, 0.327, 0.9, 0.9800255409045097, 1.0, 1.0],
     weights: [
         &[0.161],
@@ -42,8 +42,9 @@ pub const TSITOURAS: Tableau = Tableau {
     ],
 };
 
-/// Each stage's weight within a step, as factors of the fraction and of its next three powers.
-const INTERPOLANT: [[f64; 4]; 7] = [
+/// The dense output: each stage's weight, as coefficients of the fraction and of its next three
+/// powers.
+const DENSE_OUTPUT: [[f64; 4]; 7] = [
     [1.0, -2.763706197274826, 2.9132554618219126, -1.0530884977290216],
     [0.0, 0.1317, -0.2234, 0.1017],
     [0.0, 3.9302962368947516, -5.941033872131505, 2.490627285651253],
@@ -55,7 +56,7 @@ const INTERPOLANT: [[f64; 4]; 7] = [
 
 /// Tries a step with two more evaluations, and returns the square of its error.
 #[inline(always)]
-pub fn third_order<S: System>(sampler: &mut Sampler, vectors: &mut Vectors) -> f64 {
+pub fn third_order<S: System>(evaluator: &mut Evaluator, vectors: &mut Vectors) -> f64 {
     // Kutta's rule, with its middle node moved to 2√5 − 4.
     const NODE: f64 = 0.472_135_954_999_579_4;
     const LEAP: f64 = (1.0 - NODE) / (NODE * (2.0 - 3.0 * NODE));
@@ -63,11 +64,11 @@ pub fn third_order<S: System>(sampler: &mut Sampler, vectors: &mut Vectors) -> f
     const THIRD: f64 = (2.0 - 3.0 * NODE) / (6.0 * (1.0 - NODE));
 
     let (n, h, Vectors { state, end, trial, scales, stages, .. }) =
-        (S::len(), sampler.step, vectors);
+        (S::len(), evaluator.step, vectors);
     combine(n, trial, state, [h * NODE], stages);
-    sampler.take(MIDDLE, NODE, trial, row_mut(n, stages, 1));
+    evaluator.take(MIDDLE, NODE, trial, row_mut(n, stages, 1));
     combine(n, trial, state, [h * (1.0 - LEAP), h * LEAP], stages);
-    sampler.take(END, 1.0, trial, row_mut(n, stages, 2));
+    evaluator.take(END, 1.0, trial, row_mut(n, stages, 2));
     combine(n, end, state, [1.0 - SECOND - THIRD, SECOND, THIRD].map(|it| h * it), stages);
     let bend = [1.0 - NODE, -1.0, NODE].map(|it| h * (it / 3.0));
     let stages = &stages[..3 * n];
@@ -80,21 +81,24 @@ pub fn third_order<S: System>(sampler: &mut Sampler, vectors: &mut Vectors) -> f
 }
 
 /// Tries a step, and returns the square of its error.
-pub fn fifth_order<S: System>(sampler: &mut Sampler, vectors: &mut Vectors) -> Result<f64, Flip> {
-    widely(
+pub fn fifth_order<S: System>(
+    evaluator: &mut Evaluator,
+    vectors: &mut Vectors,
+) -> Result<f64, Crossing> {
+    with_avx2(
         S::len(),
         #[inline(always)]
         || {
             let (n, Vectors { state, end, trial, scales, stages, .. }) = (S::len(), vectors);
             let (state, end, trial, stages) =
                 (&state[..n], &mut end[..n], &mut trial[..n], &mut stages[..7 * n]);
-            stage::<1>(sampler, OTHER, state, trial, stages)?;
-            stage::<2>(sampler, MIDDLE, state, trial, stages)?;
-            stage::<3>(sampler, OTHER, state, trial, stages)?;
-            stage::<4>(sampler, OTHER, state, trial, stages)?;
-            stage::<5>(sampler, OTHER, state, trial, stages)?;
-            stage::<END_RATES>(sampler, END, state, end, stages)?;
-            let weights = TSITOURAS.error.map(|it| sampler.step * it);
+            stage::<1>(evaluator, OTHER, state, trial, stages)?;
+            stage::<2>(evaluator, MIDDLE, state, trial, stages)?;
+            stage::<3>(evaluator, OTHER, state, trial, stages)?;
+            stage::<4>(evaluator, OTHER, state, trial, stages)?;
+            stage::<5>(evaluator, OTHER, state, trial, stages)?;
+            stage::<END_RATES>(evaluator, END, state, end, stages)?;
+            let weights = TSITOURAS.error.map(|it| evaluator.step * it);
             Ok(squared_norm(
                 n,
                 scales,
@@ -107,16 +111,16 @@ pub fn fifth_order<S: System>(sampler: &mut Sampler, vectors: &mut Vectors) -> R
 
 #[inline(always)]
 fn stage<const STAGE: usize>(
-    sampler: &mut Sampler,
+    evaluator: &mut Evaluator,
     sample: usize,
     state: &[f64],
     point: &mut [f64],
     stages: &mut [f64],
-) -> Result<(), Flip> {
+) -> Result<(), Crossing> {
     let n = state.len();
-    let weights = std::array::from_fn(|row| sampler.step * TSITOURAS.weights[STAGE - 1][row]);
+    let weights = std::array::from_fn(|row| evaluator.step * TSITOURAS.weights[STAGE - 1][row]);
     combine::<STAGE>(n, point, state, weights, stages);
-    sampler.stage(sample, TSITOURAS.nodes[STAGE - 1], point, row_mut(n, stages, STAGE))
+    evaluator.stage(sample, TSITOURAS.nodes[STAGE - 1], point, row_mut(n, stages, STAGE))
 }
 
 /// About the fastest rate of the system, in 1/s, right after [`fifth_order`]. Its last two stages
@@ -124,7 +128,7 @@ fn stage<const STAGE: usize>(
 pub fn fastest_rate(Vectors { end, trial, scales, stages, .. }: &Vectors) -> f64 {
     let n = end.len();
     let (last, before) = (row(n, stages, END_RATES), row(n, stages, 5));
-    widely(
+    with_avx2(
         n,
         #[inline(always)]
         || {
@@ -138,7 +142,7 @@ pub fn fastest_rate(Vectors { end, trial, scales, stages, .. }: &Vectors) -> f64
 /// Puts the state at a fraction of the last fifth-order step into `vectors.trial`.
 pub fn interpolate(vectors: &mut Vectors, step: f64, fraction: f64) {
     let weight = |[a, b, c, d]: [f64; 4]| a + fraction * (b + fraction * (c + fraction * d));
-    let weights = INTERPOLANT.map(|factors| step * fraction * weight(factors));
+    let weights = DENSE_OUTPUT.map(|factors| step * fraction * weight(factors));
     vectors.trial.fill(0.0);
     add_rows(vectors.trial, &weights, vectors.stages);
     add_rows(vectors.trial, &[1.0], vectors.state);

@@ -3,13 +3,13 @@
 //!
 //! It needs no iteration and no earlier steps, so it starts at full order after every event.
 
+use super::evaluator::{Crossing, Evaluator};
 use super::jacobian::Jacobian;
 use super::linear::drop_infinite_slopes;
-use super::sampler::{Flip, Sampler};
-use super::switches::{END, MIDDLE, OTHER, PROBE};
 use super::system::System;
 use super::vector::{combine, row, row_mut, squared_norm, weighted};
 use super::workspace::{END_RATES, START_RATES, Vectors};
+use super::zero_crossings::{END, MIDDLE, OTHER, PROBE};
 
 const GAMMA: f64 = 0.21193756319429014;
 const NODES: [f64; 8] = [
@@ -54,8 +54,9 @@ const IN_RATES: [&[f64]; 8] = [
       -40.06618937091002, -54.66780262877968, -9.48861652309627],
 ];
 
-/// Each stage's share in the path's bulge from a straight line, by powers of the fraction.
-const BULGE: [[f64; 3]; 8] = [
+/// The dense output: each stage's weight in its distance from a straight line, by powers of the
+/// fraction.
+const DENSE_OUTPUT: [[f64; 3]; 8] = [
     [25.948786856663858, -9.91568850695171, 11.419903575922262],
     [-2.5579724845846235, -0.9689944594115154, 2.8879645146136994],
     [10.433815404888879, 3.0438037242978453, 72.92137995996029],
@@ -71,21 +72,22 @@ const FIRST_STAGE: usize = END_RATES + 1;
 
 /// Finds the Jacobian at the start of the step.
 pub fn linearize(
-    sampler: &mut Sampler,
+    evaluator: &mut Evaluator,
     vectors: &mut Vectors,
     jacobian: &mut Jacobian,
     sparse: bool,
 ) {
-    let (n, time) = (vectors.state.len(), sampler.time);
+    let (n, time) = (vectors.state.len(), evaluator.time);
     if sparse {
-        sampler.evaluations += jacobian.sparse().evaluate(sampler.system, time, vectors.state);
+        evaluator.evaluations += jacobian.sparse().evaluate(evaluator.system, time, vectors.state);
         return;
     }
-    let columns = jacobian.dense_columns(n);
-    if sampler.held == 0 && sampler.system.jacobian(time, vectors.state, columns) {
-        sampler.evaluations += n as u32 + 1;
+    let columns = jacobian.dense_columns();
+    if evaluator.sliding == 0 {
+        evaluator.system.jacobian(time, vectors.state, columns);
+        evaluator.evaluations += n as u32 + 1;
     } else {
-        (0..=n).for_each(|at| difference(sampler, vectors, at, row_mut(n, columns, at)));
+        (0..=n).for_each(|at| difference(evaluator, vectors, at, row_mut(n, columns, at)));
     }
     drop_infinite_slopes(columns);
 }
@@ -93,7 +95,7 @@ pub fn linearize(
 /// One column by a forward difference, or by a backward one if that would flip a switch.
 #[cold]
 fn difference(
-    sampler: &mut Sampler,
+    evaluator: &mut Evaluator,
     Vectors { state, trial, scales, stages, .. }: &mut Vectors,
     column: usize,
     slopes: &mut [f64],
@@ -104,17 +106,17 @@ fn difference(
         trial.copy_from_slice(state);
         let change = if column < n {
             trial[column] += direction * NUDGE / scales[column];
-            sampler.take(PROBE, 0.0, trial, slopes);
+            evaluator.take(PROBE, 0.0, trial, slopes);
             trial[column] - state[column]
         } else {
-            let least = 4.0 * f64::EPSILON * sampler.time.abs() / sampler.step;
+            let least = 4.0 * f64::EPSILON * evaluator.time.abs() / evaluator.step;
             let fraction = direction * least.max(1e-6);
-            sampler.take(PROBE, fraction, trial, slopes);
-            (sampler.time + fraction * sampler.step) - sampler.time
+            evaluator.take(PROBE, fraction, trial, slopes);
+            (evaluator.time + fraction * evaluator.step) - evaluator.time
         };
         let rates = row(n, stages, START_RATES);
         slopes.iter_mut().zip(rates).for_each(|(slope, rate)| *slope = (*slope - rate) / change);
-        if sampler.switches.first_flipped(PROBE).is_none() {
+        if evaluator.crossings.first_crossed(PROBE).is_none() {
             return;
         }
     }
@@ -123,37 +125,37 @@ fn difference(
 
 /// Tries a step after [`linearize`], and returns the square of its error.
 pub fn attempt<S: System>(
-    sampler: &mut Sampler,
+    evaluator: &mut Evaluator,
     vectors: &mut Vectors,
     jacobian: &mut Jacobian,
-) -> Result<f64, Flip> {
-    let (n, shift) = (S::len(), 1.0 / (GAMMA * sampler.step));
+) -> Result<f64, Crossing> {
+    let (n, shift) = (S::len(), 1.0 / (GAMMA * evaluator.step));
     jacobian.factor::<S>(shift);
 
-    stage::<S, 0>(sampler, OTHER, vectors, jacobian)?;
-    stage::<S, 1>(sampler, OTHER, vectors, jacobian)?;
-    stage::<S, 2>(sampler, OTHER, vectors, jacobian)?;
-    stage::<S, 3>(sampler, OTHER, vectors, jacobian)?;
-    stage::<S, 4>(sampler, MIDDLE, vectors, jacobian)?;
-    stage::<S, 5>(sampler, END, vectors, jacobian)?;
-    stage::<S, 6>(sampler, END, vectors, jacobian)?;
-    stage::<S, 7>(sampler, END, vectors, jacobian)?;
+    stage::<S, 0>(evaluator, OTHER, vectors, jacobian)?;
+    stage::<S, 1>(evaluator, OTHER, vectors, jacobian)?;
+    stage::<S, 2>(evaluator, OTHER, vectors, jacobian)?;
+    stage::<S, 3>(evaluator, OTHER, vectors, jacobian)?;
+    stage::<S, 4>(evaluator, MIDDLE, vectors, jacobian)?;
+    stage::<S, 5>(evaluator, END, vectors, jacobian)?;
+    stage::<S, 6>(evaluator, END, vectors, jacobian)?;
+    stage::<S, 7>(evaluator, END, vectors, jacobian)?;
 
     let Vectors { end, trial, scales, stages, .. } = vectors;
     let last = row(n, stages, FIRST_STAGE + 7);
     combine::<1>(n, end, trial, [1.0], last);
     let error = squared_norm(n, scales, |index| last[index]);
-    sampler.stage(END, 1.0, end, row_mut(n, stages, END_RATES))?;
+    evaluator.stage(END, 1.0, end, row_mut(n, stages, END_RATES))?;
     Ok(error)
 }
 
 #[inline]
 fn stage<S: System, const STAGE: usize>(
-    sampler: &mut Sampler,
+    evaluator: &mut Evaluator,
     sample: usize,
     Vectors { state, trial, spare, stages, .. }: &mut Vectors,
     jacobian: &Jacobian,
-) -> Result<(), Flip> {
+) -> Result<(), Crossing> {
     let n = S::len();
     let (rates, own) = stages.split_at_mut(FIRST_STAGE * n);
     let (earlier, later) = own.split_at_mut(STAGE * n);
@@ -166,10 +168,10 @@ fn stage<S: System, const STAGE: usize>(
     let rates = if STAGE == 0 {
         row(n, rates, START_RATES)
     } else {
-        sampler.stage(sample, NODES[STAGE], trial, spare)?;
+        evaluator.stage(sample, NODES[STAGE], trial, spare)?;
         &spare[..n]
     };
-    let (per_step, time_weight) = (1.0 / sampler.step, sampler.step * BY_TIME[STAGE]);
+    let (per_step, time_weight) = (1.0 / evaluator.step, evaluator.step * BY_TIME[STAGE]);
     let weights = std::array::from_fn(|row| per_step * IN_RATES[STAGE][row]);
     let (result, by_time) = (&mut later[..n], jacobian.by_time::<S>());
     for index in 0..n {
@@ -184,7 +186,7 @@ fn stage<S: System, const STAGE: usize>(
 pub fn interpolate(vectors: &mut Vectors, fraction: f64) {
     let (n, Vectors { state, end, trial, stages, .. }) = (vectors.state.len(), vectors);
     let bulge = |[a, b, c]: [f64; 3]| (1.0 - fraction) * (a + fraction * (b + fraction * c));
-    let (weights, stages) = (BULGE.map(bulge), &stages[FIRST_STAGE * n..]);
+    let (weights, stages) = (DENSE_OUTPUT.map(bulge), &stages[FIRST_STAGE * n..]);
     for index in 0..n {
         let change = weighted::<8>(n, end[index] - state[index], weights, stages, index);
         trial[index] = state[index] + fraction * change;

@@ -1,18 +1,19 @@
-//! One communication step. This part is compiled for each system, and tries the cheapest way first.
+//! The solver's entry point for one communication step. It is compiled for each system, so that
+//! loops over the states unroll.
 
-use super::adaptive::{Adaptive, Arrival, Methods};
-use super::pace::{Pace, THIRD_ORDER_PAUSE};
-use super::sampler::Sampler;
-use super::stretch::{Progress, Stretch};
-use super::switches::START;
+use super::adaptive::{Adaptive, Methods, StopReason};
+use super::controller::{StepController, THIRD_ORDER_PAUSE};
+use super::evaluator::Evaluator;
+use super::segment::{Progress, Segment};
 use super::system::System;
 use super::vector::row_mut;
 use super::workspace::{START_RATES, Vectors, Workspace};
+use super::zero_crossings::START;
 use super::{explicit, implicit};
 use crate::error::Result;
 
 pub struct Integration<'a> {
-    pub pace: &'a mut Pace,
+    pub controller: &'a mut StepController,
     workspace: &'a mut Workspace,
     states: usize,
     progress: Progress,
@@ -23,13 +24,13 @@ impl<'a> Integration<'a> {
     #[inline(always)]
     pub fn new<S: System>(
         system: &S,
-        pace: &'a mut Pace,
+        controller: &'a mut StepController,
         workspace: &'a mut Workspace,
         time: f64,
     ) -> Self {
         system.nominal(Vectors::within(&mut workspace.numbers, S::len()).nominal);
         let progress = Progress { origin: time, elapsed: 0.0, attempts: 0 };
-        Self { pace, workspace, states: S::len(), progress }
+        Self { controller, workspace, states: S::len(), progress }
     }
 
     #[inline(always)]
@@ -46,51 +47,59 @@ impl<'a> Integration<'a> {
     /// Goes on until `end` seconds after the start, or until a switch has flipped. The state and
     /// the system may change between calls.
     #[inline(always)]
-    pub fn run_until<S: System>(&mut self, system: &mut S, end: f64) -> Result<Arrival> {
+    pub fn run_until<S: System>(&mut self, system: &mut S, end: f64) -> Result<StopReason> {
         if self.elapsed() >= end {
-            return Ok(Arrival::End);
+            return Ok(StopReason::End);
         }
-        let (n, Workspace { numbers, jacobian, switches, surfaces }) =
+        let (n, Workspace { numbers, jacobian, crossings, surfaces }) =
             (S::len(), &mut *self.workspace);
-        let (sampler, vectors) =
-            (Sampler::new(system, switches, surfaces), Vectors::within(numbers, n));
-        let mut stretch =
-            Stretch { sampler, vectors, pace: self.pace, progress: &mut self.progress, end };
-        stretch.rescale(n);
-        let Vectors { state, stages, .. } = &mut stretch.vectors;
-        stretch.sampler.take(START, 0.0, state, row_mut(n, stages, START_RATES));
-        if finish_in_third_order::<S>(&mut stretch) {
-            return Ok(Arrival::End);
+        let (evaluator, vectors) =
+            (Evaluator::new(system, crossings, surfaces), Vectors::within(numbers, n));
+        let mut segment = Segment {
+            evaluator,
+            vectors,
+            controller: self.controller,
+            progress: &mut self.progress,
+            end,
+        };
+        segment.rescale(n);
+        let Vectors { state, stages, .. } = &mut segment.vectors;
+        segment.evaluator.take(START, 0.0, state, row_mut(n, stages, START_RATES));
+        if finish_in_third_order::<S>(&mut segment) {
+            return Ok(StopReason::End);
         }
         let methods = Methods {
             explicit: explicit::fifth_order::<S>,
             implicit: implicit::attempt::<S>,
             sparse: S::is_sparse(),
         };
-        Adaptive::new(stretch, jacobian, methods).run()
+        Adaptive::new(segment, jacobian, methods).run()
     }
 }
 
-/// Where the fifth-order pair found little to do, half its work may cover the whole way.
+/// Tries to cover the whole segment in one third-order step, at half the work of a fifth-order one.
 #[inline(always)]
-fn finish_in_third_order<S: System>(stretch: &mut Stretch) -> bool {
-    let (step, pace) = (stretch.remaining(), &mut *stretch.pace);
-    if pace.third_order_pause >= 1.0 {
-        pace.third_order_pause -= 1.0;
+fn finish_in_third_order<S: System>(segment: &mut Segment) -> bool {
+    let (step, controller) = (segment.remaining(), &mut *segment.controller);
+    if controller.third_order_pause >= 1.0 {
+        controller.third_order_pause -= 1.0;
         return false;
     }
-    if pace.next_step < 2.0 * step || pace.longest_step < step || pace.is_implicit() {
+    if controller.next_step < 2.0 * step
+        || controller.longest_step < step
+        || controller.is_implicit()
+    {
         return false;
     }
-    stretch.sampler.begin(step, false);
-    let error = explicit::third_order::<S>(&mut stretch.sampler, &mut stretch.vectors);
-    let allowed = pace.tolerance * pace.tolerance;
-    if error <= allowed && stretch.sampler.switches.are_far() {
-        pace.note_error(error, allowed);
-        pace.look_closely();
-        stretch.move_on(S::len(), step);
+    segment.evaluator.begin(step, false);
+    let error = explicit::third_order::<S>(&mut segment.evaluator, &mut segment.vectors);
+    let allowed = controller.tolerance * controller.tolerance;
+    if error <= allowed && segment.evaluator.crossings.are_far() {
+        controller.record_error(error, allowed);
+        controller.locate_every_switch();
+        segment.accept_step(S::len(), step);
         return true;
     }
-    pace.third_order_pause = THIRD_ORDER_PAUSE;
+    controller.third_order_pause = THIRD_ORDER_PAUSE;
     false
 }

@@ -19,19 +19,18 @@ pub struct Jacobian {
 }
 
 impl Jacobian {
-    /// A large system gets its memory when it first turns stiff, as many never do.
+    /// A large system allocates its sparse Jacobian when it first turns stiff, as many never do.
     pub fn new(states: usize) -> Self {
-        let mut jacobian = Self::default();
-        if states <= MOST_DENSE_STATES {
-            jacobian.dense_columns(states);
+        let n = if states <= MOST_DENSE_STATES { states } else { 0 };
+        Self {
+            columns: vec![0.0; n * (n + 1)],
+            factors: vec![0.0; n * n],
+            pivots: vec![0; n],
+            sparse: None,
         }
-        jacobian
     }
 
-    pub fn dense_columns(&mut self, n: usize) -> &mut [f64] {
-        self.columns.resize(n * (n + 1), 0.0);
-        self.factors.resize(n * n, 0.0);
-        self.pivots.resize(n, 0);
+    pub fn dense_columns(&mut self) -> &mut [f64] {
         &mut self.columns
     }
 
@@ -39,8 +38,8 @@ impl Jacobian {
         self.sparse.get_or_insert_default()
     }
 
-    /// The evaluations in an implicit step. A sparse pattern is guessed to be a chain's: the real
-    /// one is no part of a snapshot, so a choice that used it could differ after a rollback.
+    /// The evaluations in an implicit step. A sparse Jacobian counts as tridiagonal: the real
+    /// pattern is not in a snapshot, so a choice that used it could differ after a rollback.
     pub fn usual_cost(n: usize, sparse: bool) -> f64 {
         OTHER_EVALUATIONS + if sparse { 3.0 } else { n as f64 }
     }

@@ -4,31 +4,31 @@
 //! since they round alike on every platform.
 
 mod adaptive;
-mod choice;
-mod crossing;
+mod controller;
+mod evaluator;
 mod explicit;
 mod implicit;
 mod integration;
 mod jacobian;
 mod linear;
-mod notes;
 mod ordering;
-mod pace;
-mod sampler;
+mod root_finding;
+mod segment;
 mod sliding;
 mod sparse;
-mod stretch;
-mod switches;
+mod stiffness;
+mod switch;
 mod system;
 mod vector;
 mod workspace;
+mod zero_crossings;
 
-pub use adaptive::Arrival;
-pub use explicit::TSITOURAS;
+pub use adaptive::StopReason;
+pub use controller::{StepController, WorkLimit};
 pub use integration::Integration;
-pub use notes::{Kind, Note, Notes};
-pub use pace::{Pace, WorkLimit, step_factor};
+pub use segment::flushed;
+pub use switch::{Switch, SwitchKind, Switches};
 pub use system::{MOST_DENSE_STATES, Pattern, System};
-pub use vector::widely;
-pub(crate) use vector::with_wide_registers;
+pub(crate) use vector::avx2_dispatch;
+pub use vector::with_avx2;
 pub use workspace::Workspace;

@@ -88,9 +88,8 @@ impl Sparse {
 
     /// Takes the system's slopes, and returns how many evaluations that took.
     pub fn evaluate(&mut self, system: &mut dyn System, time: f64, state: &[f64]) -> u32 {
-        if !self.pattern_lasts
-            && let Some(Pattern { rows, lasts }) = system.pattern(time, state)
-        {
+        if !self.pattern_lasts {
+            let Pattern { rows, lasts } = system.pattern(time, state);
             if rows != self.pattern {
                 *self = Self::for_pattern(rows);
             }

@@ -1,8 +1,8 @@
 //! What is integrated.
 
-use super::notes::Notes;
+use super::switch::Switches;
 
-/// A larger system's Jacobian is sparse, if the system can tell its pattern.
+/// A larger system's Jacobian is sparse.
 pub const MOST_DENSE_STATES: usize = 64;
 
 /// Where a Jacobian is not 0.
@@ -20,33 +20,28 @@ pub trait System {
     where
         Self: Sized;
 
-    /// Writes the rates, and notes what each switch in the equations looked at.
-    fn rates(&mut self, time: f64, state: &[f64], rates: &mut [f64], notes: &mut Notes);
+    /// Writes the rates, and the switching function of each switch in the equations.
+    fn rates(&mut self, time: f64, state: &[f64], rates: &mut [f64], switches: &mut Switches);
 
     /// Writes the size below which each state's error counts as absolute rather than relative.
     fn nominal(&self, nominal: &mut [f64]);
 
-    /// Writes the slopes of the rates: a column for each state, then one for time. Without them,
-    /// it returns false, and differences stand in.
-    fn jacobian(&mut self, _time: f64, _state: &[f64], _columns: &mut [f64]) -> bool {
-        false
-    }
-
-    /// Whether the next two functions stand in for [`Self::jacobian`].
+    /// Whether the Jacobian comes from [`Self::pattern`] and [`Self::slopes`].
     fn is_sparse() -> bool
     where
         Self: Sized,
     {
-        false
+        Self::len() > MOST_DENSE_STATES
     }
 
-    fn pattern(&mut self, _time: f64, _state: &[f64]) -> Option<Pattern> {
-        None
-    }
+    /// Writes the dense Jacobian: a column for each state, then one for time.
+    fn jacobian(&mut self, time: f64, state: &[f64], columns: &mut [f64]);
+
+    fn pattern(&mut self, time: f64, state: &[f64]) -> Pattern;
 
     /// Writes the slopes of the rates in one direction: a change of each state, then of time.
-    fn slopes(&mut self, _time: f64, _state: &[f64], _direction: &[f64], _slopes: &mut [f64]) {}
+    fn slopes(&mut self, time: f64, state: &[f64], direction: &[f64], slopes: &mut [f64]);
 
-    /// Sees the state after each inner step.
-    fn pass(&mut self, _time: f64, _state: &[f64]) {}
+    /// Is told the state after each accepted inner step.
+    fn accept(&mut self, time: f64, state: &[f64]);
 }

@@ -1,28 +1,28 @@
-//! Arithmetic on lists with one value for each of `n` states. Several such lists lie in one, row
-//! after row.
+//! Arithmetic on vectors with one value for each of `n` states. Several vectors lie in one slice,
+//! row after row.
 //!
-//! All of it is inlined by force, as it could not otherwise use the registers of [`widely`].
+//! All of it is inlined by force, since only inlined code is compiled for AVX2 by [`with_avx2`].
 
 use super::system::MOST_DENSE_STATES;
 
-/// Numbers in a wide register.
+/// Numbers in an AVX2 register.
 const LANES: usize = 4;
 
 /// Compiles a function a second time, for processors with AVX2. Only what is inlined into it is
 /// affected. The results have the same bits, since no operations are fused.
-macro_rules! with_wide_registers {
+macro_rules! avx2_dispatch {
     ($function:item) => {
         // Valgrind 3.19 stops at some AVX instructions. It lacks ADX, and so gets the plain version.
         #[multiversion::multiversion(targets("x86_64+avx+avx2+adx"))]
         $function
     };
 }
-pub(crate) use with_wide_registers;
+pub(crate) use avx2_dispatch;
 
-/// Does work on `n` states in wide registers, if they are enough to gain by it.
+/// Runs `work` compiled for AVX2, if the processor has it and `n` states are enough to gain by it.
 #[inline(always)]
-pub fn widely<R>(n: usize, work: impl FnOnce() -> R) -> R {
-    with_wide_registers! {
+pub fn with_avx2<R>(n: usize, work: impl FnOnce() -> R) -> R {
+    avx2_dispatch! {
         fn run<R>(work: impl FnOnce() -> R) -> R {
             work()
         }
@@ -47,7 +47,7 @@ pub fn combine<const ROWS: usize>(
 
 /// `sum += Σ weights[row] · rows[row]`, for code that serves any number of states.
 pub fn add_rows(sum: &mut [f64], weights: &[f64], rows: &[f64]) {
-    widely(
+    with_avx2(
         sum.len(),
         #[inline(always)]
         || {
@@ -67,7 +67,7 @@ pub fn weighted<const ROWS: usize>(
     rows: &[f64],
     index: usize,
 ) -> f64 {
-    // The start comes last. Added first, it would round each term of a small change.
+    // The start is added last. Added first, it would round away the low bits of each small term.
     let mut change = -0.0;
     for row in 0..ROWS {
         change += weights[row] * rows[row * n + index];
@@ -82,12 +82,12 @@ pub fn squared_norm(n: usize, scales: &[f64], value: impl Fn(usize) -> f64) -> f
     let scales = &scales[..n];
     let value = |index: usize| value(index) * scales[index];
     if n > MOST_DENSE_STATES {
-        // As whole numbers, the bits of squares keep their order, and a NaN is above all.
+        // As integers, non-negative floats keep their order, and NaN is the largest.
         return f64::from_bits(
             (0..n).map(|at| (value(at) * value(at)).abs().to_bits()).max().unwrap_or(0),
         );
     }
-    // A sum for each lane, so that they don't wait for each other.
+    // A sum for each lane, so that the additions are independent.
     let mut sums = [0.0; LANES];
     for first in (0..n / LANES).map(|group| group * LANES) {
         let values = [value(first), value(first + 1), value(first + 2), value(first + 3)];
@@ -95,7 +95,7 @@ pub fn squared_norm(n: usize, scales: &[f64], value: impl Fn(usize) -> f64) -> f
             sums[lane] += values[lane] * values[lane];
         }
     }
-    // Seeing the pairs below, the compiler would work in pairs above too.
+    // Hides the pairwise sum below, which would make the compiler use half-width registers above.
     let sums = if n < 2 * LANES { sums } else { std::hint::black_box(sums) };
     let mut sum = (sums[0] + sums[2]) + (sums[1] + sums[3]);
     for index in n / LANES * LANES..n {

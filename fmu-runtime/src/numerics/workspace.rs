@@ -1,9 +1,9 @@
 //! The memory that an integration works in. Nothing in it carries over to the next.
 
+use super::controller::WorkLimit;
 use super::jacobian::Jacobian;
-use super::pace::WorkLimit;
 use super::sliding::{MOST_SURFACES, Surface, sliding_reserve};
-use super::switches::Switches;
+use super::zero_crossings::ZeroCrossings;
 
 /// The rows of [`Vectors::stages`] that have the rates at the start and at the end of a step.
 pub const START_RATES: usize = 0;
@@ -16,7 +16,7 @@ const STAGE_ROWS: usize = 15;
 pub struct Workspace {
     pub(super) numbers: Vec<f64>,
     pub(super) jacobian: Jacobian,
-    pub(super) switches: Switches,
+    pub(super) crossings: ZeroCrossings,
     pub(super) surfaces: Vec<Surface>,
 }
 
@@ -28,10 +28,10 @@ pub struct Vectors<'a> {
     pub end: &'a mut [f64],
     /// Where the rates are evaluated next.
     pub trial: &'a mut [f64],
-    /// Rates that no stage needs.
+    /// Room for the rates of a probe.
     pub spare: &'a mut [f64],
     pub nominal: &'a mut [f64],
-    /// One over each state's size plus its nominal, which turns an error into a relative one.
+    /// The error weights: one over each state's size plus its nominal.
     pub scales: &'a mut [f64],
     pub stages: &'a mut [f64],
 }
@@ -42,7 +42,7 @@ impl Workspace {
             (1..=MOST_SURFACES).filter(|&count| sliding_reserve(count) < limit.reserve);
         let surfaces = affordable.map(|_| Surface::new(states)).collect();
         let numbers = vec![0.0; Vectors::ROWS * states + PER_CACHE_LINE];
-        Self { numbers, jacobian: Jacobian::new(states), switches: Switches::new(), surfaces }
+        Self { numbers, jacobian: Jacobian::new(states), crossings: ZeroCrossings::new(), surfaces }
     }
 }
 
@@ -50,8 +50,7 @@ impl<'a> Vectors<'a> {
     const ROWS: usize = 6 + STAGE_ROWS;
 
     #[inline(always)]
-    pub fn within(numbers: &'a mut Vec<f64>, states: usize) -> Self {
-        grow(numbers, Self::ROWS * states + PER_CACHE_LINE);
+    pub fn within(numbers: &'a mut [f64], states: usize) -> Self {
         let mut rest = &mut aligned(numbers)[..Self::ROWS * states];
         let mut next = || {
             let (first, later) = std::mem::take(&mut rest).split_at_mut(states);
@@ -63,7 +62,7 @@ impl<'a> Vectors<'a> {
         Self { state, end, trial, spare, nominal, scales, stages: rest }
     }
 
-    /// [`Self::state`] alone, once [`Self::within`] has made room.
+    /// [`Self::state`] alone.
     #[inline(always)]
     pub fn state_within(numbers: &'a mut [f64], states: usize) -> &'a mut [f64] {
         &mut aligned(numbers)[..states]
@@ -75,15 +74,4 @@ impl<'a> Vectors<'a> {
 fn aligned(numbers: &mut [f64]) -> &mut [f64] {
     let first = numbers.as_ptr().addr().wrapping_neg() / size_of::<f64>() % PER_CACHE_LINE;
     &mut numbers[first..]
-}
-
-#[inline]
-fn grow(list: &mut Vec<f64>, len: usize) {
-    #[cold]
-    fn resize(list: &mut Vec<f64>, len: usize) {
-        list.resize(len, 0.0);
-    }
-    if list.len() < len {
-        resize(list, len);
-    }
 }

@@ -1,7 +1,7 @@
 //! nalgebra on the runtime's numbers.
 
-use fmu_runtime::__private::{Slope, Watched};
 use fmu_runtime::nalgebra::{Matrix3, Matrix5, Rotation3, UnitQuaternion, Vector3, Vector5};
+use fmu_runtime::{__private::Switching, Dual};
 use fmu_runtime::{Algebra, Real};
 
 fn results<T: Algebra>(x: T) -> Vec<T> {
@@ -30,7 +30,7 @@ fn results<T: Algebra>(x: T) -> Vec<T> {
 fn values_are_those_of_f64_and_slopes_those_of_differences() {
     for x in [0.2, 0.7, 1.3] {
         let [before, plain, after] = [-1e-6, 0.0, 1e-6].map(|nudge| results(x + nudge));
-        let (watched, sloped) = (results(Watched::from(x)), results(Slope { re: x, eps: 1.0 }));
+        let (watched, sloped) = (results(Switching::from(x)), results(Dual { re: x, eps: 1.0 }));
         for at in 0..plain.len() {
             let difference = (after[at] - before[at]) / 2e-6;
             assert!((watched[at].value() / plain[at] - 1.0).abs() < 1e-10, "{at} at {x}");
@@ -44,6 +44,6 @@ fn values_are_those_of_f64_and_slopes_those_of_differences() {
 
 #[test]
 fn the_norm_of_a_vector_at_rest_spoils_no_derivative() {
-    let velocity = Vector3::new(Slope { re: 0.0, eps: 1.0 }, 0.0.into(), 0.0.into());
+    let velocity = Vector3::new(Dual { re: 0.0, eps: 1.0 }, 0.0.into(), 0.0.into());
     assert_eq!((velocity * velocity.norm()).x.eps, 0.0);
 }

@@ -1,7 +1,7 @@
 //! Plants with events or stiffness, through the C interface.
 
 use ball::Ball;
-use fmu_runtime::{Plant, Simulation, Variables};
+use fmu_runtime::{Model, Simulation, Variables};
 use motor::Motor;
 use servo::Servo;
 use thermostat::Thermostat;
@@ -20,7 +20,7 @@ fn trace(fmu: &mut Fmu, output: &str, step: f64) -> Vec<f64> {
     (0..40).map(|_| fmu.step(step).and(fmu.get(output)).unwrap()).collect()
 }
 
-fn simulated<P: Plant<f64>>(step: f64) -> Vec<f64> {
+fn simulated<P: Model>(step: f64) -> Vec<f64> {
     let mut simulation = Simulation::start(P::default()).unwrap();
     (0..40)
         .map(|_| simulation.step(step).map(|()| simulation.state().to_vec()[0]).unwrap())

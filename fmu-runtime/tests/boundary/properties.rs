@@ -1,4 +1,4 @@
-use fmu_runtime::{Plant, Simulation, Variables};
+use fmu_runtime::{Model, Simulation, Variables};
 use rand::{RngExt, SeedableRng};
 use rand_chacha::ChaCha8Rng;
 
@@ -21,7 +21,7 @@ fn random_damage_to_a_state_is_refused() {
 }
 
 /// Returns how many of the runs came to their end.
-fn run_with_random_values<P: Plant<f64>>() -> usize {
+fn run_with_random_values<P: Model>() -> usize {
     let run = |seed| {
         let (mut random, mut plant) = (ChaCha8Rng::seed_from_u64(seed), P::default());
         let decades = random.random_range(0.1..6.0);
@@ -34,7 +34,7 @@ fn run_with_random_values<P: Plant<f64>>() -> usize {
         let mut simulation = Simulation::start(plant).ok()?;
         let completed = (0..10).try_for_each(|_| simulation.step(0.01));
         let limit = P::WORK_LIMIT.reserve + 0.1 * P::WORK_LIMIT.per_second + 90.0;
-        assert!(simulation.solver().evaluations() as f64 <= limit, "seed {seed}");
+        assert!(simulation.evaluations() as f64 <= limit, "seed {seed}");
         assert!(simulation.state().to_vec().into_iter().all(f64::is_finite), "seed {seed}");
         assert!(simulation.outputs().to_vec().into_iter().all(f64::is_finite), "seed {seed}");
         completed.ok()

@@ -1,5 +1,4 @@
-use fmu_runtime::ffi::*;
-
+use crate::support::c_api::fmi3GetFMUState;
 use crate::support::{Fmu, MODELS, Model, reference, reseal};
 
 fn run(fmu: &mut Fmu, model: &Model, steps: u32) -> Vec<[u64; 2]> {
@@ -101,7 +100,7 @@ fn handles_are_reused_and_stale_ones_refused() {
     let (mut fmu, other) = (Fmu::started("rudder"), Fmu::started("rudder"));
     let first = fmu.snapshot();
     let mut reused = first;
-    fmu.step(1.0).and(fmu.outcome(unsafe { fmi3GetFMUState(fmu.handle, &mut reused) })).unwrap();
+    fmu.step(1.0).and(fmu.result_of(unsafe { fmi3GetFMUState(fmu.handle, &mut reused) })).unwrap();
     fmu.step(1.0).and(fmu.restore(reused)).unwrap();
     assert_eq!((reused, fmu.time), (first, 1.0));
     assert!(fmu.restore(other.snapshot()).is_err());

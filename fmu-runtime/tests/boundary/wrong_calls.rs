@@ -1,19 +1,19 @@
 use std::ptr::{null, null_mut};
 
-use fmu_runtime::ffi::*;
 use fmu_runtime::{Plant, Real, Variables};
 
-use crate::support::{Fmu, MODELS, Outcome, reference};
+use crate::support::c_api::*;
+use crate::support::{CallResult, Fmu, Kind, MODELS, reference};
 
 #[track_caller]
-pub fn assert_refused<T>(outcome: Outcome<T>, reason: &str) {
+pub fn assert_refused<T>(outcome: CallResult<T>, reason: &str) {
     let logged = outcome.err().expect("the call must fail");
     assert!(logged.contains(reason), "{logged}");
 }
 
 #[test]
 fn each_wrong_call_gives_its_reason_and_a_snapshot_recovers() {
-    type Call = fn(&mut Fmu) -> Outcome;
+    type Call = fn(&mut Fmu) -> CallResult;
     let calls: [(Call, &str); 17] = [
         (|it| it.exit(), "fmi3ExitInitializationMode: not allowed in Step Mode"),
         (|it| it.set_all(&[7], &[0.0]), "unknown value reference 7"),
@@ -32,9 +32,12 @@ fn each_wrong_call_gives_its_reason_and_a_snapshot_recovers() {
         (|it| it.step(1e15), "limit of 100000 s"),
         (|it| it.step(10.1), "past the stop time 10"),
         (|it| it.slope("angle_deg", "effective_pwm_pct").map(drop), "no known"),
-        (|it| it.outcome(unsafe { fmi3GetFloat64(it.handle, null(), 1, &mut 0.0, 1) }), "NULL"),
-        (|it| it.outcome(unsafe { fmi3GetInt32(it.handle, &0, 1) }), "no variables of this type"),
-        (|it| it.outcome(unsafe { fmi3SetTime(it.handle) }), "no Model Exchange"),
+        (|it| it.result_of(unsafe { fmi3GetFloat64(it.handle, null(), 1, &mut 0.0, 1) }), "NULL"),
+        (
+            |it| it.result_of(unsafe { fmi3GetInt32(it.handle, &0, 1, &mut 0, 1) }),
+            "no variables of this type",
+        ),
+        (|it| it.result_of(unsafe { fmi3SetTime(it.handle, 0.0) }), "no Model Exchange"),
     ];
     let mut fmu = Fmu::new("rudder");
     fmu.enter(0.0, Some(10.0)).and(fmu.exit()).unwrap();
@@ -48,10 +51,8 @@ fn each_wrong_call_gives_its_reason_and_a_snapshot_recovers() {
 
 #[test]
 fn instantiation_fails_with_a_reason() {
-    let token = format!("{{auv-{:08x}}}", reference("auv"));
-    assert_refused(Fmu::instantiate(c"a", "#1", 0), "instantiationToken is \"##1\"");
-    assert_refused(Fmu::instantiate(c" ", &token, 0), "blank");
-    assert_refused(Fmu::instantiate(c"a", &token, 1), "no Event Mode");
+    assert_refused(Fmu::instantiate(Kind::Steps, c"a", c"#1"), "instantiationToken is \"##1\"");
+    assert_refused(Fmu::instantiate(Kind::Steps, c" ", c"#1"), "blank");
 }
 
 #[test]
@@ -59,7 +60,7 @@ fn empty_lists_and_null_instances_do_no_harm() {
     let fmu = Fmu::started("auv");
     unsafe {
         assert_eq!(fmi3GetFloat64(fmu.handle, null(), 0, null_mut(), 0), Status::Ok);
-        assert_eq!(fmi3SetString(fmu.handle, null(), 0), Status::Ok);
+        assert_eq!(fmi3SetString(fmu.handle, null(), 0, null(), 0), Status::Ok);
         assert_eq!(fmi3FreeFMUState(fmu.handle, &mut null_mut()), Status::Ok);
         assert_eq!(fmi3Reset(null_mut()), Status::Error);
         fmi3FreeInstance(null_mut());
@@ -110,7 +111,7 @@ fn each_log_category_obeys_its_switch_until_a_reset() {
     let mut fmu = Fmu::started("auv");
     assert!(fmu.log.borrow().is_empty());
     let switch = |fmu: &Fmu, on: bool, name: &std::ffi::CStr| {
-        fmu.outcome(unsafe { fmi3SetDebugLogging(fmu.handle, on.into(), 1, &name.as_ptr()) })
+        fmu.result_of(unsafe { fmi3SetDebugLogging(fmu.handle, on, 1, &name.as_ptr()) })
     };
     switch(&fmu, true, c"logEvents").and(switch(&fmu, false, c"logStatusError")).unwrap();
     fmu.restore(fmu.snapshot()).unwrap();
@@ -151,8 +152,15 @@ struct Inverse<T> {
     inverse: T,
 }
 
+#[derive(Variables)]
+struct Age<T> {
+    /// Leaves its range after 10 s.
+    #[output(max = 10.0)]
+    age: T,
+}
+
 impl<T: Real> Plant<T> for Fragile<T> {
-    type State = ();
+    type State = Age<T>;
     type Outputs = Inverse<T>;
 
     fn calculate(&mut self) {
@@ -164,11 +172,12 @@ impl<T: Real> Plant<T> for Fragile<T> {
         Ok(())
     }
 
-    fn rates(&self, _: &(), _: T) {
+    fn rates(&self, _: &Age<T>, _: T) -> Age<T> {
         assert!(self.load <= 1.0, "overloaded");
+        Age { age: T::one() }
     }
 
-    fn outputs(&self, _: &(), _: T) -> Inverse<T> {
+    fn outputs(&self, _: &Age<T>, _: T) -> Inverse<T> {
         Inverse { inverse: T::one() / self.load }
     }
 }
@@ -183,6 +192,16 @@ fn a_panic_is_an_error_that_reset_recovers_from() {
     fmu.reset();
     fmu.start();
     fmu.step(1.0).unwrap();
+}
+
+#[test]
+fn a_state_that_leaves_its_range_gives_the_status_warning() {
+    let fmu = Fmu::started("runtime");
+    let (mut ignored, mut time) = (false, 0.0);
+    let flag = &raw mut ignored;
+    let status = unsafe { fmi3DoStep(fmu.handle, 0.0, 20.0, true, flag, flag, flag, &mut time) };
+    assert_eq!((status, time), (Status::Warning, 20.0));
+    assert!(fmu.log.take()[0].starts_with("age is"));
 }
 
 #[test]

@@ -34,7 +34,7 @@ fn run(tolerance: f64, steps: u32) -> (f64, u64) {
     let mut driven =
         Simulation::start(Driven::default()).unwrap().with_tolerance(tolerance).unwrap();
     (0..steps).for_each(|_| driven.step(10.0 / f64::from(steps)).unwrap());
-    ((driven.state().x - (10_f64.cos() - 20_f64.cos()) / 3.0).abs(), driven.solver().evaluations())
+    ((driven.state().x - (10_f64.cos() - 20_f64.cos()) / 3.0).abs(), driven.evaluations())
 }
 
 #[test]

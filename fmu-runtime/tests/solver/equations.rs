@@ -1,6 +1,6 @@
 //! A short way to write a test plant, and to run one.
 
-use fmu_runtime::{Plant, Simulation, Variables};
+use fmu_runtime::{Model, Simulation, Variables};
 
 /// A plant with the inputs `k` and the states `x`, and any further items of [`Plant`].
 macro_rules! plant {
@@ -51,7 +51,7 @@ pub fn unit<T: From<f64>>(condition: bool) -> T {
 
 /// Runs for `span` seconds in equal steps without a warning, and returns the state.
 #[track_caller]
-pub fn run<P: Plant<f64>>(simulation: &mut Simulation<P>, span: f64, steps: u32) -> Vec<f64> {
+pub fn run<P: Model>(simulation: &mut Simulation<P>, span: f64, steps: u32) -> Vec<f64> {
     for _ in 0..steps {
         simulation.step(span / f64::from(steps)).unwrap();
         assert_eq!(simulation.warning().map(ToString::to_string), None);

@@ -143,9 +143,7 @@ fn bounces_without_end_are_an_error_and_never_a_fall_through_the_floor() {
             let end = (2.0 / 9.81_f64).sqrt() * (1.0 + restitution) / (1.0 - restitution);
             assert!((end - step - 1e-3..end + 0.1).contains(&ball.time()), "{} {end}", ball.time());
             // Far from 0, rounding keeps the last bounces going until the reserve is used up.
-            assert!(
-                ball.solver().evaluations() < if floor == 0.0 { 1_000_000 } else { 21_000_000 }
-            );
+            assert!(ball.evaluations() < if floor == 0.0 { 1_000_000 } else { 21_000_000 });
         }
     }
 }

@@ -3,8 +3,8 @@
 mod accuracy;
 mod equations;
 mod events;
-mod own_step;
 mod problems;
+mod scheme;
 mod sparse;
 mod status;
 mod stiff;

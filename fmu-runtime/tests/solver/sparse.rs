@@ -22,7 +22,7 @@ fn a_mode_of_a_grid_decays_at_its_rate() {
             let (end, time) = (run(&mut torus, span, steps), torus.time());
             assert_near(end[5], (1.0 + mode[5] * (-decay * time).exp()) * (-time).exp(), 1e-6);
         }
-        assert!(torus.solver().evaluations() < 6000, "{}", torus.solver().evaluations());
+        assert!(torus.evaluations() < 6000, "{}", torus.evaluations());
     }
 }
 
@@ -45,6 +45,6 @@ fn a_pattern_that_changes_with_the_branches_is_followed() {
         assert_near(run(&mut tanks, 1.0, steps)[79], 2.0 - 80e-5, 1e-6);
         tanks.change(|it| it.k[0] = -1.0).unwrap();
         assert_near(run(&mut tanks, 1.0, steps)[0], 3.0 - 80e-5, 1e-6);
-        assert!(tanks.solver().evaluations() < 8000, "{}", tanks.solver().evaluations());
+        assert!(tanks.evaluations() < 8000, "{}", tanks.evaluations());
     }
 }

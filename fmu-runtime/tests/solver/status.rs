@@ -1,15 +1,11 @@
 //! A step that may be wrong says so.
 
-use fmu_runtime::{Plant, Real, Simulation, Variables, WorkLimit};
+use fmu_runtime::{Model, Plant, Real, Simulation, Variables, WorkLimit};
 
 use crate::equations::{plant, unit};
 
 /// The first warning or error within so many steps.
-fn complaint<P: Plant<f64>>(
-    simulation: &mut Simulation<P>,
-    step: f64,
-    steps: u32,
-) -> Option<String> {
+fn complaint<P: Model>(simulation: &mut Simulation<P>, step: f64, steps: u32) -> Option<String> {
     (0..steps).find_map(|_| match simulation.step(step) {
         Ok(()) => simulation.warning().map(|warning| format!("warning: {warning}")),
         Err(error) => Some(format!("error: {error}")),
@@ -45,7 +41,7 @@ fn switching_that_outruns_the_work_limit_gives_a_warning_in_bounded_work() {
         assert!(complaint(&mut pwm, 0.01, 100).unwrap().starts_with("warning"));
         assert!((pwm.state().x[0] - 0.3 * pwm.time()).abs() < 0.01);
         (0..100).for_each(|_| pwm.step(0.01).unwrap());
-        assert!(pwm.solver().evaluations() as f64 <= 1e3 + (1e4 + 900.0) * pwm.time());
+        assert!(pwm.evaluations() as f64 <= 1e3 + (1e4 + 900.0) * pwm.time());
     }
 }
 
@@ -61,7 +57,7 @@ fn chatter_that_cannot_be_resolved_warns_before_it_has_drifted_far() {
     let mut blocks = Blocks::start([0.0; 3], [0.0; 10]);
     assert!(complaint(&mut blocks, 0.01, 1000).unwrap().starts_with("warning"));
     assert!(blocks.state().x.iter().all(|value| value.abs() < 5e-3), "{:?}", blocks.state().x);
-    assert!(blocks.solver().evaluations() as f64 <= 1e4 + (1e5 + 900.0) * blocks.time());
+    assert!(blocks.evaluations() as f64 <= 1e4 + (1e5 + 900.0) * blocks.time());
 }
 
 plant!(Runaway(_, [x], _) -> [T; 1] { [x * x] });

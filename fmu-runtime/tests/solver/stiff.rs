@@ -44,7 +44,7 @@ fn van_der_pol_passes_its_fast_jumps_within_the_work_limit() {
         let end = run(&mut oscillator, 2.0, steps);
         assert_near(end[0], 1.706167732170483, 1e-5);
         assert_near(end[1], -0.8928097010247975, 1e-5);
-        assert!(oscillator.solver().evaluations() < 15_000 + 12 * u64::from(steps));
+        assert!(oscillator.evaluations() < 15_000 + 12 * u64::from(steps));
     }
 }
 
@@ -59,11 +59,7 @@ fn a_stiff_lag_follows_its_forcing_at_any_rate() {
         let end = run(&mut tracker, 10.0, steps);
         assert_near(end[0], 10_f64.sin(), 1e-6);
         assert_near(end[1], 1.0 - 10_f64.cos(), 3e-6);
-        assert!(
-            tracker.solver().evaluations() < 20_000,
-            "{rate} {steps} {}",
-            tracker.solver().evaluations()
-        );
+        assert!(tracker.evaluations() < 20_000, "{rate} {steps} {}", tracker.evaluations());
     }
 }
 
@@ -73,9 +69,9 @@ fn the_explicit_method_takes_over_again_when_the_stiffness_ends() {
     let mut evaluations_per_step = |rate| {
         tracker.change(|it| it.k[0] = rate).unwrap();
         run(&mut tracker, 0.1, 100);
-        let before = tracker.solver().evaluations();
+        let before = tracker.evaluations();
         run(&mut tracker, 0.1, 100);
-        (tracker.solver().evaluations() - before) / 100
+        (tracker.evaluations() - before) / 100
     };
     assert_eq!([1e6, 1.0, 1e6].map(&mut evaluations_per_step), [12, 3, 12]);
 }
@@ -88,7 +84,7 @@ fn a_fast_transient_is_followed_rather_than_refused() {
     let mut ringing = Ringing::start([rate, 0.0, 0.0], [1.0, 0.0]);
     let end = run(&mut ringing, time, 1);
     assert_near((end[0].squared() + end[1].squared()).sqrt(), (-100.0 * time).exp(), 2e-3);
-    assert_eq!(ringing.solver().forced_steps(), 0);
+    assert_eq!(ringing.forced_steps(), 0);
 }
 
 plant!(Rectifier([lag, ..], [current, _], t) -> [T; 2] {{
@@ -101,7 +97,7 @@ fn a_stiff_diode_rectifies() {
     for steps in [1, 7, 50, 1000] {
         let mut rectifier = Rectifier::start([1e-7, 0.0, 0.0], [0.0; 2]);
         assert_near(run(&mut rectifier, 1.0, steps)[1], (1.0 - 1e-4) / std::f64::consts::PI, 1e-5);
-        assert!(rectifier.solver().evaluations() < 200_000, "{}", rectifier.solver().evaluations());
+        assert!(rectifier.evaluations() < 200_000, "{}", rectifier.evaluations());
     }
 }
 
@@ -117,10 +113,6 @@ fn a_stiff_motor_stays_stuck_until_its_torque_beats_dry_friction() {
         assert_near(run(&mut drive, 10.0, steps)[2], 0.0, 1e-8);
         drive.change(|it| it.k[0] = 3.0).unwrap();
         assert_near(run(&mut drive, 10.0, steps)[1], 20.0, 1e-5);
-        assert!(
-            drive.solver().evaluations() < 5000 + 300 * u64::from(steps),
-            "{}",
-            drive.solver().evaluations()
-        );
+        assert!(drive.evaluations() < 5000 + 300 * u64::from(steps), "{}", drive.evaluations());
     }
 }

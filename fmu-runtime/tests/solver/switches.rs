@@ -29,7 +29,7 @@ fn pulse_width_modulation_delivers_its_duty() {
     {
         let mut pwm = Pwm::start([1e3, duty, 0.0], [0.0]);
         assert_near(run(&mut pwm, 1.0, steps)[0], duty, 1e-8);
-        assert!(pwm.solver().evaluations() < 100_000, "{}", pwm.solver().evaluations());
+        assert!(pwm.evaluations() < 100_000, "{}", pwm.evaluations());
     }
 }
 
@@ -108,7 +108,7 @@ fn an_integrator_stops_at_its_limit_in_little_work_even_if_a_step_ends_just_shor
             let mut integrator = Saturating::start([limit, rate, 0.0], [limit - rate]);
             run(&mut integrator, 1.0 - early, 1);
             assert_near(run(&mut integrator, 3.0, 2)[0], limit, 1e-8 * rate);
-            assert!(integrator.solver().evaluations() < 1000, "{limit} {early}");
+            assert!(integrator.evaluations() < 1000, "{limit} {early}");
         }
     }
 }
@@ -130,11 +130,7 @@ fn dry_friction_holds_a_block_and_lets_it_go() {
     for (push, steps) in [0.5, -0.5].into_iter().flat_map(|it| STEP_COUNTS.map(|n| (it, n))) {
         let mut block = Block::start([push, 0.0, 0.0], [0.0, 1.0]);
         assert_near(run(&mut block, 1000.0, steps)[0], 0.5 / (1.0 - push), 1e-7);
-        assert!(
-            block.solver().evaluations() < 500 + 100 * u64::from(steps),
-            "{}",
-            block.solver().evaluations()
-        );
+        assert!(block.evaluations() < 500 + 100 * u64::from(steps), "{}", block.evaluations());
 
         let mut block = Block::start([0.0, push, 0.0], [0.0, 0.0]);
         assert_near(run(&mut block, 5.0, steps)[0], push * 27.0 / 6.0, 1e-6);
@@ -173,11 +169,7 @@ fn a_switch_on_rounding_noise_costs_little_and_hides_no_other() {
         let end = run(&mut noisy, 9.0, steps);
         assert_near(end[0], 9_f64.sinh().atan(), 1e-6);
         assert_near(end[2], 1.0, 1e-6);
-        assert!(
-            noisy.solver().evaluations() < 20_000 + 100 * u64::from(steps),
-            "{}",
-            noisy.solver().evaluations()
-        );
+        assert!(noisy.evaluations() < 20_000 + 100 * u64::from(steps), "{}", noisy.evaluations());
     }
 }
 

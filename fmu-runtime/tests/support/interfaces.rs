@@ -1,65 +1,20 @@
-//! The exported functions that `fmu_runtime::ffi` leaves out: FMI 2, Event Mode and Model Exchange.
+//! The calls of FMI 2, Event Mode and Model Exchange.
 
-use std::ffi::{CString, c_char};
+use std::ffi::{CStr, CString};
 use std::ptr::null;
 
-use fmu_runtime::ffi::{Handle, Status};
-
-use super::{Fmu, Outcome, receive, reference};
-
-type Text = *const c_char;
-/// The status is a plain number, since `ffi::Status` lacks some of its values.
-type Logger = unsafe extern "C" fn(Handle, i32, Text, Text);
-type Logger2 = unsafe extern "C" fn(Handle, Text, i32, Text, Text);
-
-#[repr(C)]
-struct Callbacks(Logger2, [usize; 3], Handle);
-
-#[repr(C)]
-struct EventInfo([i32; 5], f64);
-
-#[rustfmt::skip]
-unsafe extern "C" {
-    fn fmi3InstantiateCoSimulation(name: Text, token: Text, resources: Text, visible: bool, logs: bool,
-        event_mode: bool, early: bool, variables: *const u32, count: usize, environment: Handle,
-        log: Logger, update: usize) -> Handle;
-    fn fmi3InstantiateModelExchange(name: Text, token: Text, resources: Text, visible: bool, logs: bool,
-        environment: Handle, log: Logger) -> Handle;
-    fn fmi3DoStep(fmu: Handle, from: f64, step: f64, last: bool, event: &mut bool, stop: &mut bool,
-        early: &mut bool, time: &mut f64) -> i32;
-    fn fmi3UpdateDiscreteStates(fmu: Handle, again: &mut bool, stop: &mut bool, nominals: &mut bool,
-        states: &mut bool, timed: &mut bool, time: &mut f64) -> i32;
-    fn fmi3CompletedIntegratorStep(fmu: Handle, last: bool, event: &mut bool, stop: &mut bool) -> i32;
-    fn fmi3GetOutputDerivatives(fmu: Handle, output: &u32, count: usize, order: &i32, slope: &mut f64,
-        len: usize) -> i32;
-    fn fmi3GetNumberOfContinuousStates(fmu: Handle, count: &mut usize) -> i32;
-    fn fmi3EnterStepMode(fmu: Handle) -> i32;
-
-    fn fmi2Instantiate(name: Text, kind: i32, token: Text, resources: Text, callbacks: &Callbacks,
-        visible: i32, logs: i32) -> Handle;
-    fn fmi2SetupExperiment(fmu: Handle, has_tolerance: i32, tolerance: f64, start: f64, has_stop: i32,
-        stop: f64) -> i32;
-    fn fmi2EnterInitializationMode(fmu: Handle) -> i32;
-    fn fmi2DoStep(fmu: Handle, from: f64, step: f64, last: i32) -> i32;
-    fn fmi2SetReal(fmu: Handle, references: *const u32, count: usize, values: *const f64) -> i32;
-    fn fmi2GetReal(fmu: Handle, references: *const u32, count: usize, values: *mut f64) -> i32;
-    fn fmi2GetDirectionalDerivative(fmu: Handle, unknown: &u32, rows: usize, known: &u32, columns: usize,
-        seed: &f64, slope: &mut f64) -> i32;
-    fn fmi2NewDiscreteStates(fmu: Handle, info: &mut EventInfo) -> i32;
-    fn fmi2CompletedIntegratorStep(fmu: Handle, last: i32, event: &mut i32, stop: &mut i32) -> i32;
-    fn fmi2GetRealOutputDerivatives(fmu: Handle, output: &u32, count: usize, order: &i32,
-        slope: &mut f64) -> i32;
-}
+use super::c_api::*;
+use super::{CallResult, Fmu, receive, reference};
 
 /// Calls whichever of two functions with one signature belongs to the instance's version.
 macro_rules! either {
     ($fmu:expr, $two:ident | $three:ident ($($value:expr => $type:ty),*)) => {{
         unsafe extern "C" {
-            fn $two(fmu: Handle $(, _: $type)*) -> i32;
-            fn $three(fmu: Handle $(, _: $type)*) -> i32;
+            fn $two(fmu: Handle $(, _: $type)*) -> Status;
+            fn $three(fmu: Handle $(, _: $type)*) -> Status;
         }
         let function = if $fmu.kind.is_fmi2() { $two } else { $three };
-        $fmu.answer(unsafe { function($fmu.handle $(, $value)*) })
+        $fmu.result_of(unsafe { function($fmu.handle $(, $value)*) })
     }};
 }
 
@@ -101,19 +56,19 @@ pub enum Vector {
     Nominals,
 }
 
-unsafe extern "C" fn receive3(log: Handle, _: i32, category: Text, message: Text) {
-    unsafe { receive(log, Status::Ok, category, message) }
-}
-
-unsafe extern "C" fn receive2(log: Handle, _: Text, status: i32, category: Text, message: Text) {
-    unsafe { receive3(log, status, category, message) }
+unsafe extern "C" fn receive2(log: Handle, _: Text, status: Status, category: Text, message: Text) {
+    unsafe { receive(log, status, category, message) }
 }
 
 impl Fmu {
-    pub fn of(kind: Kind, model: &str) -> Outcome<Self> {
+    pub fn of(kind: Kind, model: &str) -> CallResult<Self> {
         let suffix = if kind.is_exchange() { "-me" } else { "" };
         let token = CString::new(format!("{{{model}-{:08x}{suffix}}}", reference(model))).unwrap();
-        let (name, token, log): (_, _, Logger) = (c"test".as_ptr(), token.as_ptr(), receive3);
+        Self::instantiate(kind, c"test", &token)
+    }
+
+    pub fn instantiate(kind: Kind, name: &CStr, token: &CStr) -> CallResult<Self> {
+        let (name, token, log): (_, _, Logger) = (name.as_ptr(), token.as_ptr(), receive);
         let (events, early) =
             (kind.has_event_mode(), matches!(kind, EarlyReturn | EventModeAndEarlyReturn));
         Self::created(kind, |environment| unsafe {
@@ -159,34 +114,30 @@ impl Fmu {
         fmu
     }
 
-    fn answer(&self, status: i32) -> Outcome {
-        self.outcome(if status <= 1 { Status::Ok } else { Status::Error })
-    }
-
     /// Says whether an event waits, and whether the step ended early.
-    pub fn step_to_event(&mut self, step: f64) -> Outcome<(bool, bool)> {
+    pub fn step_to_event(&mut self, step: f64) -> CallResult<(bool, bool)> {
         let (fmu, from, mut event, mut early) = (self.handle, self.time, false, false);
         let status = unsafe {
             fmi3DoStep(fmu, from, step, true, &mut event, &mut false, &mut early, &mut self.time)
         };
-        self.answer(status).map(|()| (event, early))
+        self.result_of(status).map(|()| (event, early))
     }
 
-    pub fn enter_event_mode(&self) -> Outcome {
+    pub fn enter_event_mode(&self) -> CallResult {
         either!(self, fmi2EnterEventMode | fmi3EnterEventMode())
     }
 
-    pub fn leave_event_mode(&self) -> Outcome {
+    pub fn leave_event_mode(&self) -> CallResult {
         if self.kind.is_exchange() {
             return either!(self, fmi2EnterContinuousTimeMode | fmi3EnterContinuousTimeMode());
         }
-        self.answer(unsafe { fmi3EnterStepMode(self.handle) })
+        self.result_of(unsafe { fmi3EnterStepMode(self.handle) })
     }
 
     /// Returns the time of the next timed event.
-    pub fn update(&self) -> Outcome<Option<f64>> {
+    pub fn update(&self) -> CallResult<Option<f64>> {
         let (fmu, mut info, mut timed) = (self.handle, EventInfo([0; 5], 0.0), false);
-        self.answer(if self.kind.is_fmi2() {
+        self.result_of(if self.kind.is_fmi2() {
             unsafe { fmi2NewDiscreteStates(fmu, &mut info) }
         } else {
             let [a, b, c, d] = &mut [false; 4];
@@ -200,29 +151,29 @@ impl Fmu {
         self.leave_event_mode().map(|()| next_time).unwrap()
     }
 
-    pub fn output_slope(&self, output: &str, order: i32) -> Outcome<f64> {
+    pub fn output_slope(&self, output: &str, order: i32) -> CallResult<f64> {
         let (fmu, output, mut slope) = (self.handle, reference(output), f64::NAN);
         let status = if self.kind.is_fmi2() {
             unsafe { fmi2GetRealOutputDerivatives(fmu, &output, 1, &order, &mut slope) }
         } else {
             unsafe { fmi3GetOutputDerivatives(fmu, &output, 1, &order, &mut slope, 1) }
         };
-        self.answer(status).map(|()| slope)
+        self.result_of(status).map(|()| slope)
     }
 
-    pub fn set_time(&mut self, time: f64) -> Outcome {
+    pub fn set_time(&mut self, time: f64) -> CallResult {
         either!(self, fmi2SetTime | fmi3SetTime(time => f64)).map(|()| self.time = time)
     }
 
-    pub fn set_states(&self, states: &[f64]) -> Outcome {
+    pub fn set_states(&self, states: &[f64]) -> CallResult {
         let (start, count) = (states.as_ptr(), states.len());
         either!(self, fmi2SetContinuousStates | fmi3SetContinuousStates(start => *const f64, count => usize))
     }
 
-    pub fn vector(&self, vector: Vector) -> Outcome<Vec<f64>> {
+    pub fn vector(&self, vector: Vector) -> CallResult<Vec<f64>> {
         let mut count = 2;
         if !matches!(vector, Vector::Indicators) {
-            self.answer(unsafe { fmi3GetNumberOfContinuousStates(self.handle, &mut count) })?;
+            self.result_of(unsafe { fmi3GetNumberOfContinuousStates(self.handle, &mut count) })?;
         }
         let mut values = vec![0.0; count];
         macro_rules! read {
@@ -242,9 +193,9 @@ impl Fmu {
     }
 
     /// Says whether the FMU asks for Event Mode.
-    pub fn complete_step(&self) -> Outcome<bool> {
+    pub fn complete_step(&self) -> CallResult<bool> {
         let (mut two, mut three) = (0, false);
-        self.answer(if self.kind.is_fmi2() {
+        self.result_of(if self.kind.is_fmi2() {
             unsafe { fmi2CompletedIntegratorStep(self.handle, 1, &mut two, &mut 0) }
         } else {
             unsafe { fmi3CompletedIntegratorStep(self.handle, true, &mut three, &mut false) }
@@ -252,32 +203,32 @@ impl Fmu {
         Ok(two != 0 || three)
     }
 
-    pub(super) fn enter_fmi2(&self, start: f64, stop: Option<f64>) -> Outcome {
+    pub(super) fn enter_fmi2(&self, start: f64, stop: Option<f64>) -> CallResult {
         let (has_stop, stop) = (stop.is_some().into(), stop.unwrap_or(0.0));
-        self.answer(unsafe { fmi2SetupExperiment(self.handle, 0, 0.0, start, has_stop, stop) })?;
-        self.answer(unsafe { fmi2EnterInitializationMode(self.handle) })
+        self.result_of(unsafe { fmi2SetupExperiment(self.handle, 0, 0.0, start, has_stop, stop) })?;
+        self.result_of(unsafe { fmi2EnterInitializationMode(self.handle) })
     }
 
-    pub(super) fn step_fmi2(&mut self, step: f64) -> Outcome {
-        self.answer(unsafe { fmi2DoStep(self.handle, self.time, step, 1) })
+    pub(super) fn step_fmi2(&mut self, step: f64) -> CallResult {
+        self.result_of(unsafe { fmi2DoStep(self.handle, self.time, step, 1) })
             .map(|()| self.time += step)
     }
 
-    pub(super) fn set_fmi2(&self, references: &[u32], values: &[f64]) -> Outcome {
+    pub(super) fn set_fmi2(&self, references: &[u32], values: &[f64]) -> CallResult {
         let (references, count) = (references.as_ptr(), references.len());
-        self.answer(unsafe { fmi2SetReal(self.handle, references, count, values.as_ptr()) })
+        self.result_of(unsafe { fmi2SetReal(self.handle, references, count, values.as_ptr()) })
     }
 
-    pub(super) fn get_fmi2(&self, references: &[u32], values: &mut [f64]) -> Outcome {
+    pub(super) fn get_fmi2(&self, references: &[u32], values: &mut [f64]) -> CallResult {
         let (references, count) = (references.as_ptr(), references.len());
-        self.answer(unsafe { fmi2GetReal(self.handle, references, count, values.as_mut_ptr()) })
+        self.result_of(unsafe { fmi2GetReal(self.handle, references, count, values.as_mut_ptr()) })
     }
 
-    pub(super) fn slope_fmi2(&self, unknown: u32, known: u32) -> Outcome<f64> {
+    pub(super) fn slope_fmi2(&self, unknown: u32, known: u32) -> CallResult<f64> {
         let mut slope = f64::NAN;
         let status = unsafe {
             fmi2GetDirectionalDerivative(self.handle, &unknown, 1, &known, 1, &1.0, &mut slope)
         };
-        self.answer(status).map(|()| slope)
+        self.result_of(status).map(|()| slope)
     }
 }

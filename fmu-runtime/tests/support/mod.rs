@@ -1,16 +1,17 @@
 //! Drives the C entry points of the three plants. The fuzz targets use this too.
 #![allow(dead_code, clippy::undocumented_unsafe_blocks)]
 
+pub mod c_api;
 pub mod counting;
 mod interfaces;
 pub mod sequence;
 
 use std::cell::RefCell;
-use std::ffi::{CStr, CString, c_char};
-use std::ptr::{null, null_mut};
+use std::ffi::{CStr, c_char};
+use std::ptr::null_mut;
 use std::sync::Mutex;
 
-use fmu_runtime::ffi::*;
+use c_api::*;
 pub use interfaces::{Kind, Vector};
 use {fmu_auv as _, fmu_rdd2 as _, fmu_rudder as _};
 
@@ -70,7 +71,7 @@ pub fn reseal(bytes: &mut [u8]) {
 }
 
 /// `Err` holds the reason that was logged.
-pub type Outcome<T = ()> = Result<T, String>;
+pub type CallResult<T = ()> = Result<T, String>;
 
 pub struct Fmu {
     pub kind: Kind,
@@ -86,30 +87,10 @@ unsafe extern "C" fn receive(log: Handle, _: Status, _: *const c_char, message: 
 
 impl Fmu {
     pub fn new(model: &str) -> Self {
-        Self::instantiate(c"test", &format!("{{{model}-{:08x}}}", reference(model)), 0).unwrap()
+        Self::of(Kind::Steps, model).unwrap()
     }
 
-    pub fn instantiate(name: &CStr, token: &str, event_mode: u8) -> Outcome<Self> {
-        let token = CString::new(token).unwrap();
-        Self::created(Kind::Steps, |environment| unsafe {
-            fmi3InstantiateCoSimulation(
-                name.as_ptr(),
-                token.as_ptr(),
-                null(),
-                0,
-                0,
-                event_mode,
-                0,
-                null(),
-                0,
-                environment,
-                Some(receive),
-                null(),
-            )
-        })
-    }
-
-    fn created(kind: Kind, instantiate: impl FnOnce(Handle) -> Handle) -> Outcome<Self> {
+    fn created(kind: Kind, instantiate: impl FnOnce(Handle) -> Handle) -> CallResult<Self> {
         // The first instantiation silences panics, and here that would hide failed assertions.
         static FIRST: Mutex<bool> = Mutex::new(true);
         let mut first = FIRST.lock().unwrap();
@@ -117,7 +98,7 @@ impl Fmu {
         let mut fmu = Self { kind, handle: null_mut(), time: 0.0, log: Box::default() };
         fmu.handle = instantiate((&raw const *fmu.log).cast_mut().cast());
         hook.into_iter().for_each(std::panic::set_hook);
-        fmu.outcome(if fmu.handle.is_null() { Status::Error } else { Status::Ok }).map(|()| fmu)
+        fmu.result_of(if fmu.handle.is_null() { Status::Error } else { Status::Ok }).map(|()| fmu)
     }
 
     pub fn started(model: &str) -> Self {
@@ -130,56 +111,63 @@ impl Fmu {
         self.enter(0.0, None).and_then(|()| self.exit()).unwrap();
     }
 
-    pub fn outcome(&self, status: Status) -> Outcome {
+    pub fn result_of(&self, status: Status) -> CallResult {
         match status {
             Status::Ok => Ok(()),
-            Status::Error => Err(self.log.take().pop().expect("every error has a logged reason")),
+            Status::Warning => {
+                assert!(!self.log.borrow().is_empty(), "every warning has a logged reason");
+                Ok(())
+            }
+            Status::Discard | Status::Error => {
+                Err(self.log.take().pop().expect("every error has a logged reason"))
+            }
+            Status::Fatal => panic!("only an audit FMU may return Fatal"),
         }
     }
 
-    pub fn enter(&mut self, start: f64, stop: Option<f64>) -> Outcome {
+    pub fn enter(&mut self, start: f64, stop: Option<f64>) -> CallResult {
         self.time = start;
         if self.kind.is_fmi2() {
             return self.enter_fmi2(start, stop);
         }
-        self.outcome(unsafe {
+        self.result_of(unsafe {
             fmi3EnterInitializationMode(
                 self.handle,
-                0,
+                false,
                 0.0,
                 start,
-                stop.is_some().into(),
+                stop.is_some(),
                 stop.unwrap_or(0.0),
             )
         })
     }
 
-    pub fn exit(&self) -> Outcome {
-        self.outcome(unsafe { fmi3ExitInitializationMode(self.handle) })
+    pub fn exit(&self) -> CallResult {
+        self.result_of(unsafe { fmi3ExitInitializationMode(self.handle) })
     }
 
     pub fn reset(&mut self) {
         self.time = 0.0;
-        self.outcome(unsafe { fmi3Reset(self.handle) }).unwrap();
+        self.result_of(unsafe { fmi3Reset(self.handle) }).unwrap();
     }
 
-    pub fn step(&mut self, step: f64) -> Outcome {
+    pub fn step(&mut self, step: f64) -> CallResult {
         if self.kind.is_fmi2() {
             return self.step_fmi2(step);
         }
-        let mut ignored = 0;
+        let mut ignored = false;
         let flag = &raw mut ignored;
         let status = unsafe {
-            fmi3DoStep(self.handle, self.time, step, 1, flag, flag, flag, &mut self.time)
+            fmi3DoStep(self.handle, self.time, step, true, flag, flag, flag, &mut self.time)
         };
-        self.outcome(status)
+        self.result_of(status)
     }
 
-    pub fn set_all(&self, references: &[u32], values: &[f64]) -> Outcome {
+    pub fn set_all(&self, references: &[u32], values: &[f64]) -> CallResult {
         if self.kind.is_fmi2() && references.len() == values.len() {
             return self.set_fmi2(references, values);
         }
-        self.outcome(unsafe {
+        self.result_of(unsafe {
             fmi3SetFloat64(
                 self.handle,
                 references.as_ptr(),
@@ -190,11 +178,11 @@ impl Fmu {
         })
     }
 
-    pub fn get_all(&self, references: &[u32], values: &mut [f64]) -> Outcome {
+    pub fn get_all(&self, references: &[u32], values: &mut [f64]) -> CallResult {
         if self.kind.is_fmi2() && references.len() == values.len() {
             return self.get_fmi2(references, values);
         }
-        self.outcome(unsafe {
+        self.result_of(unsafe {
             fmi3GetFloat64(
                 self.handle,
                 references.as_ptr(),
@@ -205,21 +193,21 @@ impl Fmu {
         })
     }
 
-    pub fn set(&self, name: &str, value: f64) -> Outcome {
+    pub fn set(&self, name: &str, value: f64) -> CallResult {
         self.set_all(&[reference(name)], &[value])
     }
 
-    pub fn get(&self, name: &str) -> Outcome<f64> {
+    pub fn get(&self, name: &str) -> CallResult<f64> {
         let mut value = [f64::NAN];
         self.get_all(&[if name == "time" { 0 } else { reference(name) }], &mut value)
             .map(|()| value[0])
     }
 
-    pub fn switch(&self, name: &str, byte: u8) -> Outcome {
-        self.outcome(unsafe { fmi3SetBoolean(self.handle, &reference(name), 1, &byte, 1) })
+    pub fn switch(&self, name: &str, byte: u8) -> CallResult {
+        self.result_of(unsafe { fmi3SetBoolean(self.handle, &reference(name), 1, &byte, 1) })
     }
 
-    pub fn slope(&self, unknown: &str, known: &str) -> Outcome<f64> {
+    pub fn slope(&self, unknown: &str, known: &str) -> CallResult<f64> {
         let (unknown, known, mut slope) = (reference(unknown), reference(known), f64::NAN);
         if self.kind.is_fmi2() {
             return self.slope_fmi2(unknown, known);
@@ -237,30 +225,31 @@ impl Fmu {
                 1,
             )
         };
-        self.outcome(status).map(|()| slope)
+        self.result_of(status).map(|()| slope)
     }
 
     pub fn snapshot(&self) -> Handle {
         let mut state = null_mut();
-        self.outcome(unsafe { fmi3GetFMUState(self.handle, &mut state) }).unwrap();
+        self.result_of(unsafe { fmi3GetFMUState(self.handle, &mut state) }).unwrap();
         state
     }
 
-    pub fn restore(&mut self, state: Handle) -> Outcome {
-        self.outcome(unsafe { fmi3SetFMUState(self.handle, state) })?;
+    pub fn restore(&mut self, state: Handle) -> CallResult {
+        self.result_of(unsafe { fmi3SetFMUState(self.handle, state) })?;
         self.time = self.get("time")?;
         Ok(())
     }
 
-    pub fn free(&self, mut state: Handle) -> Outcome {
-        self.outcome(unsafe { fmi3FreeFMUState(self.handle, &mut state) })
+    pub fn free(&self, mut state: Handle) -> CallResult {
+        self.result_of(unsafe { fmi3FreeFMUState(self.handle, &mut state) })
     }
 
     pub fn save(&self) -> Vec<u8> {
         let (state, mut size) = (self.snapshot(), 0);
-        self.outcome(unsafe { fmi3SerializedFMUStateSize(self.handle, state, &mut size) }).unwrap();
+        self.result_of(unsafe { fmi3SerializedFMUStateSize(self.handle, state, &mut size) })
+            .unwrap();
         let mut bytes = vec![0; size];
-        self.outcome(unsafe {
+        self.result_of(unsafe {
             fmi3SerializeFMUState(self.handle, state, bytes.as_mut_ptr(), size)
         })
         .unwrap();
@@ -268,9 +257,9 @@ impl Fmu {
         bytes
     }
 
-    pub fn load(&mut self, bytes: &[u8]) -> Outcome {
+    pub fn load(&mut self, bytes: &[u8]) -> CallResult {
         let mut state = null_mut();
-        self.outcome(unsafe {
+        self.result_of(unsafe {
             fmi3DeserializeFMUState(self.handle, bytes.as_ptr(), bytes.len(), &mut state)
         })?;
         self.restore(state)?;

@@ -1,8 +1,8 @@
 //! Turns any bytes into calls, and checks each answer against the standard's state table.
 
-use fmu_runtime::ffi::{fmi3EnterConfigurationMode, fmi3Terminate};
 use servo as _;
 
+use super::c_api::{fmi3EnterConfigurationMode, fmi3Terminate};
 use super::{Fmu, Kind, MODELS, Model, Vector, reference, reseal};
 
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -118,7 +118,7 @@ pub fn play(bytes: &[u8]) -> usize {
             ),
             15 => {
                 next = Terminated;
-                (RUNNING, fmu.outcome(unsafe { fmi3Terminate(handle) }))
+                (RUNNING, fmu.result_of(unsafe { fmi3Terminate(handle) }))
             }
             16 | 17 => {
                 fmu.reset();
@@ -187,14 +187,14 @@ pub fn play(bytes: &[u8]) -> usize {
     steps
 }
 
-fn wrong_call(fmu: &mut Fmu, model: &Model, script: &mut Script) -> super::Outcome {
+fn wrong_call(fmu: &mut Fmu, model: &Model, script: &mut Script) -> super::CallResult {
     match script.byte() % 6 {
         0 => fmu.step(script.pick(&[0.0, -1.0, f64::NAN, 1e15])),
         1 => fmu.set_all(&[0], &[0.0]),
         2 => fmu.get_all(&[reference(model.input)], &mut [0.0; 2]),
         3 => fmu.get("no such variable").map(drop),
         4 => fmu.restore(std::ptr::without_provenance_mut(script.byte().into())),
-        _ => fmu.outcome(unsafe { fmi3EnterConfigurationMode(fmu.handle) }),
+        _ => fmu.result_of(unsafe { fmi3EnterConfigurationMode(fmu.handle) }),
     }
 }
 

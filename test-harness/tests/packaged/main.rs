@@ -21,9 +21,7 @@ fn open(name: &str) -> Fmu {
     static DIST: LazyLock<PathBuf> = LazyLock::new(|| {
         let folder = Path::new(env!("CARGO_TARGET_TMPDIR")).join("dist");
         let mut build = Command::new(env!("CARGO"));
-        build
-            .args(["run", "--quiet", "--release", "-p", "build-fmu", "--", "--out-dir"])
-            .arg(&folder);
+        build.args(["run", "--quiet", "-p", "build-fmu", "--", "--out-dir"]).arg(&folder);
         let output = build.current_dir(test_data("..")).output().unwrap();
         assert!(output.status.success(), "{}", String::from_utf8_lossy(&output.stderr));
         folder

@@ -1,0 +1,248 @@
+//! Answers the instance's calls from a plant's values, its run and its analysis.
+
+use super::analysis::View;
+use super::context::Context;
+use super::values::Values;
+use super::{analysis, records};
+use crate::driver::{Exchange, INDICATORS, Run, Scratch};
+use crate::error::Result;
+use crate::instance::backend::{
+    Backend, Capabilities, Dependencies, Host, Interface, Origin, Records, Update,
+};
+use crate::instance::catalog::{Entry, Section, extend_for_model_exchange};
+use crate::plant::equations::Plant;
+use crate::plant::model::Model;
+use crate::plant::real::Dual;
+use crate::plant::variables::from_numbers;
+
+/// `DESCRIBES` is set only in the build that writes the description.
+pub struct PlantBackend<M: Model, const DESCRIBES: bool> {
+    values: Values<M::Stepped>,
+    run: Run,
+    /// Only in Model Exchange.
+    exchange: Option<Box<Exchange>>,
+    context: Context,
+}
+
+impl<M: Model, const DESCRIBES: bool> PlantBackend<M, DESCRIBES> {
+    const LEN: usize = Values::<M::Stepped>::LEN;
+
+    /// The plant with its start values.
+    pub fn create(origin: &Origin) -> Result<Box<dyn Backend>> {
+        let around = Context::new(origin, Self::LEN)?;
+        Ok(around.run(Self::LEN, || {
+            let (run, context) = (Run::new::<M>(), around.clone());
+            let exchange = (origin.interface == Interface::ModelExchange).then(Box::default);
+            Box::new(Self { values: Values::new(), run, exchange, context })
+        }))
+    }
+
+    #[inline]
+    fn inspect<R>(&self, work: impl FnOnce(&Values<M::Stepped>) -> R) -> R {
+        self.context.run(Self::LEN, || work(&self.values))
+    }
+
+    #[inline]
+    fn change<R>(
+        &mut self,
+        work: impl FnOnce(&mut Values<M::Stepped>, &mut Run, Option<&mut Exchange>) -> R,
+    ) -> R {
+        self.context
+            .run(Self::LEN, || work(&mut self.values, &mut self.run, self.exchange.as_deref_mut()))
+    }
+
+    /// Never inlined, so that the outputs' equations are compiled once.
+    #[inline(never)]
+    fn read_at(&mut self, time: f64, sections: u8, slots: &mut [f64]) {
+        self.change(|values, _, _| values.read(time, sections, slots));
+    }
+
+    /// Model Exchange has no communication steps, so `before_step` runs, on a copy, before every read.
+    #[inline(never)]
+    fn read_for_solver(&mut self, time: f64, sections: u8, slots: &mut [f64]) {
+        self.read_at(time, Section::State as u8, slots);
+        let started = self.change(|Values { plant, state, started }, _, _| {
+            plant.before_step(state);
+            std::mem::replace(started, true)
+        });
+        self.read_at(time, sections & !(Section::State as u8), slots);
+        self.change(|values, run, exchange| {
+            (values.state, values.started) =
+                (from_numbers(&slots[Values::<M::Stepped>::STATE..]), started);
+            if let Some(exchange) = exchange.filter(|_| Section::Indicators.is_in(sections)) {
+                let Values { plant, state, .. } = values;
+                let found = exchange.indicators::<M>(run, plant, state, time);
+                slots[Values::<M::Stepped>::INDICATORS..].copy_from_slice(&found);
+            }
+        });
+    }
+
+    fn view(&self, started: bool) -> View {
+        View {
+            stored: Values::<M::Stepped>::stored_states(started),
+            at_step_start: self.exchange.is_some(),
+        }
+    }
+
+    fn indicators(&self) -> &'static [[&'static str; 2]] {
+        if self.exchange.is_some() { &INDICATORS } else { &[] }
+    }
+}
+
+impl<M: Model, const DESCRIBES: bool> Backend for PlantBackend<M, DESCRIBES> {
+    fn capabilities(&self) -> Capabilities {
+        Capabilities {
+            experiment: M::Stepped::EXPERIMENT,
+            longest_step: M::Stepped::LONGEST_STEP,
+            rollback: true,
+            serialization: true,
+            has_equations: true,
+            needs_fixed_step: false,
+            needs_own_process: false,
+        }
+    }
+
+    fn catalog(&self) -> Result<Vec<Entry>> {
+        let mut entries = self.inspect(|_| Values::<M::Stepped>::catalog())?;
+        if self.exchange.is_some() {
+            extend_for_model_exchange(&mut entries, self.indicators());
+        }
+        Ok(entries)
+    }
+
+    fn read(&mut self, host: &Host, sections: u8, slots: &mut [f64]) -> Result {
+        if self.exchange.is_some() {
+            self.read_for_solver(host.time, sections, slots);
+        } else {
+            self.read_at(host.time, sections, slots);
+        }
+        Ok(())
+    }
+
+    fn write(&mut self, _: &Host, slots: &[u32], values: &[f64]) -> Result {
+        for (&slot, &value) in slots.iter().zip(values) {
+            self.run.disturbed |= self.values.write(slot as usize, value);
+        }
+        Ok(())
+    }
+
+    fn retune(&mut self) -> Result {
+        self.change(|values, _, _| {
+            values.plant.calculate();
+            // Before the start, parameters arrive in any order and may conflict for a while.
+            if values.started { values.plant.check() } else { Ok(()) }
+        })
+    }
+
+    fn prepare(&self, scratch: &mut Scratch) {
+        if M::SCHEME.is_none() {
+            scratch.workspace::<M>();
+        }
+    }
+
+    fn set_tolerance(&mut self, tolerance: f64) {
+        self.run.set_tolerance(tolerance);
+    }
+
+    fn start(&mut self, host: &Host) -> Result {
+        self.change(|Values { plant, state, started }, run, exchange| {
+            plant.check()?;
+            run.start::<M>(plant, state, host.time)?;
+            if let Some(exchange) = exchange {
+                exchange.arm::<M>(run, plant, state, host.time);
+            }
+            *started = true;
+            Ok(())
+        })
+    }
+
+    fn step(&mut self, host: &mut Host, step: f64) -> Result {
+        let Host { time, event_handling, ref mut scratch, .. } = *host;
+        self.change(|Values { plant, state, .. }, run, _| {
+            run.step::<M>(plant, state, time, step, event_handling, scratch)
+        })?;
+        if let Some(stop) = &self.run.stop {
+            host.last_step.needs_event = stop.waiting.is_some();
+            host.last_step.ended_at = stop.after.map(|elapsed| time + elapsed);
+        }
+        self.run.warning.iter().for_each(|warning| host.warn(warning));
+        Ok(())
+    }
+
+    fn update(&mut self, &Host { time, .. }: &Host) -> Result<Update> {
+        self.change(|Values { plant, state, .. }, run, exchange| {
+            // A timed event is the only way to cap an outside solver's steps.
+            let cap =
+                if exchange.is_some() { M::Stepped::LONGEST_INNER_STEP } else { f64::INFINITY };
+            let state_changed = match exchange {
+                Some(exchange) => exchange.update::<M>(run, plant, state, time)?,
+                None => run.update::<M>(plant, state, time)?,
+            };
+            let next_time = Some(run.events.next_time.min(time + cap)).filter(|it| it.is_finite());
+            Ok(Update { state_changed, needs_update: false, next_time })
+        })
+    }
+
+    fn set_state(&mut self, state: &[f64]) {
+        self.change(|values, _, _| values.state = from_numbers(state));
+    }
+
+    fn complete_step(&mut self, host: &mut Host) -> Result {
+        host.last_step.needs_event =
+            self.change(|Values { plant, state, .. }, run, exchange| {
+                exchange.map_or(Ok(false), |exchange| {
+                    exchange.complete_step::<M>(run, plant, state, host.time)
+                })
+            })?;
+        self.run.warning.iter().for_each(|warning| host.warn(warning));
+        Ok(())
+    }
+
+    fn duplicate(&self) -> Result<Box<dyn Backend>> {
+        Ok(self.inspect(|_| {
+            Box::new(Self {
+                run: self.run.clone(),
+                exchange: self.exchange.clone(),
+                context: self.context.clone(),
+                ..*self
+            })
+        }))
+    }
+
+    fn save(&self) -> Result<Records> {
+        self.inspect(|values| records::save(values, &self.run, self.exchange.as_deref()))
+    }
+
+    fn load(&mut self, records: &Records, time: f64) -> Result<bool> {
+        self.change(|values, run, exchange| records::load(values, run, exchange, records, time))?;
+        Ok(self.values.started)
+    }
+
+    fn differentiate(&self, host: &Host, shifts: &[f64], seeds: &[f64]) -> Result<Vec<Dual>> {
+        Ok(self.inspect(|values| {
+            let mut knowns = values.knowns(host.time);
+            knowns.iter_mut().zip(shifts).for_each(|(known, shift)| *known += shift);
+            let mut slopes = analysis::differentiate::<M::Differentiated>(
+                &knowns,
+                seeds,
+                &self.view(values.started),
+            );
+            slopes.extend(self.indicators().iter().map(|_| Dual::new(f64::NAN, f64::NAN)));
+            slopes
+        }))
+    }
+
+    fn dependencies(&self, initializing: bool) -> Option<Dependencies> {
+        // This function is in the vtable of every build. The test keeps the tracing out of those that ship.
+        if const { !DESCRIBES } {
+            return None;
+        }
+        let traced =
+            self.inspect(|_| analysis::dependencies::<M::Traced>(&self.view(!initializing)));
+        Some(traced.map(|slots| [slots, vec![Vec::new(); self.indicators().len()]].concat()))
+    }
+
+    fn check_scheme(&self, host: &Host) -> Result {
+        self.inspect(|Values { plant, state, .. }| plant.check_scheme(state, host.time.into()))
+    }
+}

@@ -1,0 +1,104 @@
+//! The conditions of a plant's events.
+
+use std::panic::Location;
+
+use crate::plant::real::Real;
+
+/// Says which events happen now. See [`Plant::events`](crate::Plant::events).
+///
+/// Each condition is true for one moment, when it comes about, as in Modelica's `when`.
+pub struct When<'a, T> {
+    time: T,
+    answer: &'a mut dyn FnMut(Site, Condition<T>) -> bool,
+    pub(crate) failure: Option<&'static str>,
+    /// Set by the default `events`, so that a plant without its own pays for no checks.
+    pub(crate) has_no_events: bool,
+}
+
+/// The place in the source that asks, which tells conditions apart even if some are skipped.
+pub type Site = &'static Location<'static>;
+
+#[derive(Clone, Copy)]
+pub enum Condition<T> {
+    Falls(T),
+    Becomes(bool),
+    At(T),
+    Every(T),
+    Starts,
+    /// Unlike the others, these two fire for as long as they are true, so their events must end that.
+    IsBelow(T),
+    HasCome(T),
+}
+
+impl<'a, T: Real> When<'a, T> {
+    #[inline]
+    pub(crate) fn new(time: T, answer: &'a mut dyn FnMut(Site, Condition<T>) -> bool) -> Self {
+        Self { time, answer, failure: None, has_no_events: false }
+    }
+
+    /// The present time.
+    pub fn time(&self) -> T {
+        self.time
+    }
+
+    /// The signal goes below 0.
+    #[inline]
+    #[track_caller]
+    pub fn falls(&mut self, signal: T) -> bool {
+        (self.answer)(Location::caller(), Condition::Falls(signal))
+    }
+
+    /// The signal goes above 0.
+    #[inline]
+    #[track_caller]
+    pub fn rises(&mut self, signal: T) -> bool {
+        self.falls(-signal)
+    }
+
+    /// The condition turns true. It may hold Booleans, and comparisons of anything.
+    #[inline]
+    #[track_caller]
+    pub fn becomes(&mut self, condition: bool) -> bool {
+        (self.answer)(Location::caller(), Condition::Becomes(condition))
+    }
+
+    /// This time comes. It may follow from inputs, parameters and discrete variables.
+    #[inline]
+    #[track_caller]
+    pub fn at(&mut self, time: T) -> bool {
+        (self.answer)(Location::caller(), Condition::At(time))
+    }
+
+    /// The time is a whole multiple of the period, as it is at 0.
+    #[inline]
+    #[track_caller]
+    pub fn every(&mut self, period: T) -> bool {
+        (self.answer)(Location::caller(), Condition::Every(period))
+    }
+
+    /// The run starts. The state has its initial values.
+    #[inline]
+    #[track_caller]
+    pub fn starts(&mut self) -> bool {
+        (self.answer)(Location::caller(), Condition::Starts)
+    }
+
+    /// The signal is below 0, whether or not it was before.
+    #[inline]
+    #[track_caller]
+    pub(crate) fn is_below(&mut self, signal: T) -> bool {
+        (self.answer)(Location::caller(), Condition::IsBelow(signal))
+    }
+
+    /// This time has come, or has passed.
+    #[inline]
+    #[track_caller]
+    pub(crate) fn has_come(&mut self, time: T) -> bool {
+        (self.answer)(Location::caller(), Condition::HasCome(time))
+    }
+
+    /// Makes the step fail, from the body of an event.
+    pub(crate) fn fail(&mut self, reason: &'static str) {
+        self.failure = Some(reason);
+    }
+}
