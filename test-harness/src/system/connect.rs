@@ -195,13 +195,13 @@ impl<'a> Draft<'a> {
     /// The element for a variable's type, under the prefix of its file.
     fn typed(&mut self, prefix: &str, variable: &Variable) -> Element {
         let (name, is_old) = match variable.variable_type {
-            VariableType::Float64 => ("Real", true),
+            VariableType::Float64 => ("Real".into(), true),
             // An enumeration is passed as its number, so its items need no second definition.
-            VariableType::Int32 | VariableType::Enumeration => ("Integer", true),
+            VariableType::Int32 | VariableType::Enumeration => ("Integer".into(), true),
             kind @ (VariableType::Boolean | VariableType::String | VariableType::Binary) => {
-                (kind.into(), true)
+                (kind.to_string(), true)
             }
-            kind => (kind.into(), false),
+            kind => (kind.to_string(), false),
         };
         self.needs_version_2 |= !is_old;
         Element::new(&format!("{prefix}:{name}"))
