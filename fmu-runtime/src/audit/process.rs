@@ -2,8 +2,8 @@
 //! race, or its call after a free, is a finding rather than a crash.
 
 use std::collections::BTreeMap;
+use std::sync::atomic::{AtomicU64, Ordering};
 use std::sync::{Condvar, Mutex, MutexGuard, PoisonError};
-use std::thread::{self, ThreadId};
 
 use super::findings::Findings;
 use super::history::History;
@@ -18,6 +18,19 @@ pub struct Record {
     pub value_log: ValueLog,
     pub calls: u64,
     pub has_returned_fatal: bool,
+}
+
+/// Tells running threads apart. The standard library's own gives each thread a destructor in this
+/// library, which crashes a host whose thread ends after the library was unloaded.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub struct ThreadId(u64);
+
+impl ThreadId {
+    pub fn current() -> Self {
+        static ISSUED: AtomicU64 = AtomicU64::new(0);
+        thread_local!(static OWN: u64 = ISSUED.fetch_add(1, Ordering::Relaxed));
+        Self(OWN.with(|own| *own))
+    }
 }
 
 enum Lock {
@@ -58,7 +71,7 @@ pub enum Turn {
 
 /// Takes an instance's record, until [`end_turn`].
 pub fn take_turn(handle: usize) -> Turn {
-    let (mut process, me, mut has_waited) = (process(), thread::current().id(), false);
+    let (mut process, me, mut has_waited) = (process(), ThreadId::current(), false);
     loop {
         let Some(lock) = process.locks.get_mut(&handle) else { return Turn::NoInstance };
         match std::mem::replace(lock, Lock::Busy(me)) {

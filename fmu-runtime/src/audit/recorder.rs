@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use super::findings::Findings;
 use super::history::Accepted;
-use super::process::{Record, Turn, end_turn, process, take_turn};
+use super::process::{Record, ThreadId, Turn, end_turn, process, take_turn};
 use crate::audit::journal;
 use crate::error::Rule;
 use crate::error::{Error, Kind, Result};
@@ -58,7 +58,7 @@ impl Recorder {
             .record
             .as_mut()
             .is_some_and(|it| std::mem::replace(&mut it.has_returned_fatal, true));
-        if knew || thread == std::thread::current().id() {
+        if knew || thread == ThreadId::current() {
             self.report(instance, Rule::AfterFatal, AFTER_FATAL);
         }
         Err(Error::new(AFTER_FATAL).of_kind(Kind::Fatal))
@@ -104,7 +104,7 @@ impl Recorder {
         }
         match error.kind() {
             Kind::Fatal => {
-                process().fatal_on.get_or_insert(std::thread::current().id());
+                process().fatal_on.get_or_insert(ThreadId::current());
                 self.record.iter_mut().for_each(|record| record.has_returned_fatal = true);
             }
             Kind::Model | Kind::Values if !is_discard => {
