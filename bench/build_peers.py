@@ -9,6 +9,7 @@ from pathlib import Path
 
 ROOT = Path(__file__).resolve().parent.parent
 WORK = ROOT / "target/bench"
+SUNDIALS = "7.6.0"
 OPENMODELICA = "1.27.1"
 
 
@@ -16,13 +17,24 @@ def run(*command: str | Path, cwd: Path = ROOT, **variables: str) -> None:
     subprocess.run(command, cwd=cwd, env=os.environ | variables, check=True, stdout=sys.stderr)
 
 
+def from_conda_forge(package: str, version: str) -> Path:
+    """The folder that it is installed in."""
+    prefix = WORK / package
+    if not (prefix / "lib").exists():
+        if not shutil.which("micromamba"):
+            sys.exit(f"{package} is installed with micromamba; install that first")
+        run("micromamba", "create", "-qy", "-p", prefix, "-c", "conda-forge", f"{package}={version}")
+    return prefix
+
+
+def sundials() -> Path:
+    """Debian's build is compiled without optimisation, and would be no fair peer."""
+    return from_conda_forge("sundials", SUNDIALS)
+
+
 def openmodelica(solver: str) -> Path:
     """Rdd2Peer.mo as an FMI 2 FMU, which is the newest that OpenModelica exports."""
-    folder, prefix = WORK / f"openmodelica-{solver}", WORK / "openmodelica"
-    if not (prefix / "bin/omc").exists():
-        if not shutil.which("micromamba"):
-            sys.exit("OpenModelica is installed with micromamba; install that, or pass --no-peers")
-        run("micromamba", "create", "-qy", "-p", prefix, "-c", "conda-forge", f"openmodelica={OPENMODELICA}")
+    folder, prefix = WORK / f"openmodelica-{solver}", from_conda_forge("openmodelica", OPENMODELICA)
     if not (folder / "Rdd2Peer.fmu").exists():
         folder.mkdir(parents=True, exist_ok=True)
         shutil.copy(ROOT / "bench/peers/Rdd2Peer.mo", folder)

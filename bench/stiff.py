@@ -7,7 +7,7 @@ import tempfile
 from collections.abc import Callable
 from pathlib import Path
 
-from build_peers import ROOT
+from build_peers import ROOT, sundials
 
 ROUNDS = 25
 TOLERANCES = [10 ** (-exponent / 4) for exponent in range(44, 11, -1)]
@@ -48,9 +48,9 @@ def loosest(command_at: Callable[[float], Command], expected: list[float]) -> Co
 
 
 def build_ours(name: str) -> str:
-    """Builds one of the runtime's benchmarks at full speed, and returns its path."""
+    """Builds one of the runtime's benchmarks as build-fmu builds a plant, and returns its path."""
     command = ["cargo", "bench", "--no-run", "-p", "fmu-runtime", "--bench", name, "--message-format=json"]
-    settings = {"CARGO_PROFILE_BENCH_LTO": "fat", "CARGO_PROFILE_BENCH_CODEGEN_UNITS": "1"}
+    settings = {"CARGO_PROFILE_BENCH_CODEGEN_UNITS": "1"}
     command.append(f"--target-dir={ROOT / 'target/bench'}")
     lines = subprocess.check_output(command, env=os.environ | settings, text=True).splitlines()
     return str(next(filter(None, (json.loads(line).get("executable") for line in lines))))
@@ -58,7 +58,10 @@ def build_ours(name: str) -> str:
 
 def build_cvode(folder: Path) -> str:
     program = str(folder / "cvode")
-    subprocess.run(["cc", "-O3", ROOT / "bench/cvode.c", "-o", program, "-lsundials_cvode", "-lm"], check=True)
+    prefix = sundials()
+    paths = [f"-I{prefix}/include", f"-L{prefix}/lib", f"-Wl,-rpath,{prefix}/lib"]
+    libraries = ["-lsundials_cvode", "-lsundials_core", "-lm"]
+    subprocess.run(["cc", "-O3", *paths, ROOT / "bench/cvode.c", "-o", program, *libraries], check=True)
     return program
 
 
