@@ -3,6 +3,7 @@
 import json
 import math
 
+import fmpy
 import pytest
 from support import ROOT, harness, numbers, run
 
@@ -65,10 +66,37 @@ def build(tmp_path):
     return errors
 
 
-def test_a_plain_value_gets_a_warning_with_the_variables_names(build):
-    errors = build(rate="self.u - s.x.value() * 2.0")
-    assert "the derivative of `der(x)` by `x` is 0.0000e0, but differences give -2.0000e0" in errors
+def pole(fmu):
+    return json.loads(harness("linearize", fmu))["A"][0][0]
+
+
+def test_a_plain_value_is_differenced(build, tmp_path):
+    errors = build(rate="self.u - s.x.value().powi(2) * 2.0")
+    assert "differences give" not in errors
     assert "everything is declared to depend on everything, because the equations call `.value()`" in errors
+    assert pole(tmp_path / "own.fmu") == pytest.approx(-2)
+
+
+def test_what_the_build_finds_wrong_is_not_declared(build, tmp_path):
+    errors = build(rate='self.u - s.x.apply("twice", |x| 2.0 * x, |_| 0.0)')
+    assert "the derivative of `der(x)` by `x` is 0.0000e0, but differences give -2.0000e0" in errors
+    interface = fmpy.read_model_description(str(tmp_path / "own.fmu")).coSimulation
+    assert not (interface.providesDirectionalDerivative or interface.providesAdjointDerivatives)
+    assert pole(tmp_path / "own.fmu") == pytest.approx(-2)
+
+
+def test_a_saved_state_outlasts_an_edit_that_leaves_the_model_alone(build, tmp_path):
+    def counter(limits):
+        lines = [f"if when.rises(s.x - {limits[at]}) {{ self.passes[{at}] += 1.0; }}" for at in limits]
+        events = "fn events(&mut self, s: &mut State<T>, when: &mut When<T>) {{\n{}\n}}".format("\n".join(lines))
+        build(fields="/// Counts.\n#[output(discrete)] pub passes: [T; 3],", rate="T::one()", items=events)
+
+    fmu, state = tmp_path / "own.fmu", tmp_path / "saved"
+    counter({0: "1.0", 1: "3.0", 2: "self.u * 9.0"})
+    harness("simulate", fmu, "--stop-time=2", "--final-fmu-state-file", state)
+    counter({2: "self.u * 9.0", 0: "1.0", 1: "3.0"})
+    result = harness("simulate", fmu, "--stop-time=4", "--initial-fmu-state-file", state, "--start-value=u=0.2")
+    assert [numbers(result, f"passes[{at}]")[-1] for at in (1, 2, 3)] == [1, 1, 1]
 
 
 def test_a_forgotten_calculate_gets_a_warning(build):

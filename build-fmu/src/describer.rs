@@ -8,7 +8,7 @@ use std::path::Path;
 use anyhow::{Context, Result, ensure};
 use cargo_metadata::Package;
 use libloading::Library;
-use model_description::ModelDescription;
+use model_description::{ModelDescription, ModelStructure};
 use tempfile::TempPath;
 
 use crate::plant::{Layout, library_name};
@@ -78,13 +78,13 @@ impl Describer {
         Ok(Described { description: ModelDescription::from_xml(&xml)?, xml })
     }
 
-    /// A line for each warning about the plant, given serialized states along a run.
-    pub fn review(&self, states: &[Vec<u8>]) -> Result<String> {
+    /// Reviews the plant at serialized states along a run.
+    pub fn review(&self, states: &[Vec<u8>]) -> Result<Review> {
         let (starts, sizes): (Vec<_>, Vec<_>) =
             states.iter().map(|it| (it.as_ptr(), it.len())).unzip();
         let (package, count) = (self.package.as_ptr(), states.len());
         // SAFETY: as above, and both lists have `count` elements.
-        ask(|answer, receive| unsafe {
+        let answer = ask(|answer, receive| unsafe {
             (self.functions.review)(
                 package,
                 starts.as_ptr(),
@@ -93,7 +93,49 @@ impl Describer {
                 answer,
                 receive,
             )
+        })?;
+        let (verdict, warnings) = answer.split_once('\n').context("no review")?;
+        let (derivatives, dependencies) = verdict.split_once(' ').context("no review")?;
+        Ok(Review {
+            warnings: warnings.into(),
+            wrong_derivatives: derivatives.parse()?,
+            wrong_dependencies: dependencies.parse()?,
         })
+    }
+}
+
+pub struct Review {
+    /// One on each line.
+    pub warnings: String,
+    wrong_derivatives: bool,
+    wrong_dependencies: bool,
+}
+
+impl Review {
+    /// The description without what the review has found wrong.
+    pub fn correct(&self, Described { xml, description }: &Described) -> Result<Described> {
+        let mut corrected = description.clone();
+        if self.wrong_derivatives {
+            for interface in corrected.co_simulation.iter_mut().chain(&mut corrected.model_exchange)
+            {
+                interface.provides_directional_derivatives = false;
+                interface.provides_adjoint_derivatives = false;
+                interface.max_output_derivative_order = None;
+            }
+        }
+        if self.wrong_dependencies {
+            let ModelStructure { outputs, continuous_state_derivatives, initial_unknowns, .. } =
+                &mut corrected.model_structure;
+            let unknowns =
+                [outputs, continuous_state_derivatives, initial_unknowns].into_iter().flatten();
+            unknowns.for_each(|unknown| unknown.dependencies = None);
+        }
+        let xml = if self.wrong_derivatives || self.wrong_dependencies {
+            corrected.to_xml()?
+        } else {
+            xml.clone()
+        };
+        Ok(Described { xml, description: corrected })
     }
 }
 

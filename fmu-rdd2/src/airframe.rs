@@ -67,7 +67,9 @@ impl<T: Real> Rdd2<T> {
         corners(|rotor| {
             let error = self.omega_max * commands[rotor] - speeds[rotor];
             let blend = self.derived.spin_spread * error.squared();
-            self.derived.spin_mean * error + blend / (error.squared() + squared_width).sqrt()
+            // The quotient is a rounded `abs` of the error, which has no peak to search for.
+            self.derived.spin_mean * error
+                + T::unwatched(|| blend / (error.squared() + squared_width).sqrt())
         })
     }
 
@@ -85,7 +87,7 @@ impl<T: Real> Rdd2<T> {
         let effect =
             |row| total(self.rotor_effectiveness.row(row).transpose().component_mul(&thrusts));
         // The small term keeps the speed differentiable at rest.
-        let speed = (airspeed.dot(&airspeed) + 1e-12).sqrt();
+        let speed = T::unwatched(|| (airspeed.dot(&airspeed) + 1e-12).sqrt());
         let drag = self.derived.quadratic_drag * speed + self.airframe.linear_drag;
         let force =
             Vector3::z() * total(thrusts) - drag.component_mul(&airspeed) + in_body(outside.force);

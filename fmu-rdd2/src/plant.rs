@@ -137,7 +137,9 @@ impl<T: Real> Plant<T> for Rdd2<T> {
     fn after_step(&self, state: &mut State<T>) {
         if self.enable_vibration {
             // A phase that kept growing would lose its precision over a long flight.
-            state.motion.sensor.rotor_phase.apply(|phase| *phase -= (*phase / TAU).floor() * TAU);
+            let phases = state.motion.sensor.rotor_phase;
+            state.motion.sensor.rotor_phase =
+                phases.map(|phase| phase - (phase / TAU).floor() * TAU);
         }
     }
 }

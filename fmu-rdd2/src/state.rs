@@ -87,11 +87,15 @@ pub struct Inertial<T = f64> {
 
 impl<T: Real> State<T> {
     /// The mean of what the IMU sensed over the last step, if there was one.
-    #[inline]
+    #[inline(always)]
     pub(crate) fn mean(&self) -> Option<Inertial<T>> {
-        (self.last_step > 0.0).then(|| Inertial {
-            gyro: self.swept_angle / self.last_step,
-            accel: self.gained_velocity / self.last_step,
+        if self.last_step <= 0.0 {
+            return None;
+        }
+        let per_second = T::one() / self.last_step;
+        Some(Inertial {
+            gyro: self.swept_angle * per_second,
+            accel: self.gained_velocity * per_second,
         })
     }
 }

@@ -102,7 +102,7 @@ impl<T: Real> Rudder<T> {
     }
 
     /// The original's scheme, which is part of the model: autopilot gains were tuned on it.
-    #[inline]
+    #[inline(always)]
     fn semi_implicit_euler(&self, state: &mut State<T>, time: f64, step: f64) -> Result {
         let needed = step * self.inner_steps_per_second.value();
         ensure!(
@@ -110,11 +110,15 @@ impl<T: Real> Rudder<T> {
             "a step of {step} s needs {needed:e} inner steps, past the limit of \
              {MOST_INNER_STEPS:e}; see integration_step_s, friction and inertia"
         );
-        // Rounds up, but not for the rounding error that would make 0.1 s into 101 steps. A step
-        // that is the difference of two late times has more of it.
-        let clock_error = 2.0 * f64::EPSILON * time.abs() * self.inner_steps_per_second.value();
-        let count = (needed - clock_error.clamp(1e-5, 0.5)) as u32 + 1;
-        let (dt, stop) = (step / f64::from(count), self.max_angle_deg);
+        let (mut count, mut dt) = (1, step);
+        if needed > 1.0 {
+            // Rounds up, but not for the rounding error that would make 0.1 s into 101 steps. A step
+            // that is the difference of two late times has more of it.
+            let clock_error = 2.0 * f64::EPSILON * time.abs() * self.inner_steps_per_second.value();
+            count = (needed - clock_error.clamp(1e-5, 0.5)) as u32 + 1;
+            dt /= f64::from(count);
+        }
+        let stop = self.max_angle_deg;
         let command = self.effective_pwm_pct();
         let State { angle_deg: angle, angular_vel_dps: rate } = state;
         for _ in 0..count {

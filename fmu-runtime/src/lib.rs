@@ -107,9 +107,10 @@ pub mod __private {
     pub use crate::instance::export::Export;
     #[cfg(feature = "fmi-export")]
     pub use crate::instance::fmi_export;
+    pub use crate::numerics::Interval;
     pub use crate::plant::field::{Field, Range, Role};
     pub use crate::plant::model::{IsPlant, NotPlant};
     pub use crate::plant::parts::{AnyPart, Assembly, Flattened, FlattenedOf, WithParts};
-    pub use crate::plant::real::{Switching, Trace};
+    pub use crate::plant::real::{Dual, Switching, Tagged, Trace};
     pub use crate::plant::tables::{Layout, Listed, Source};
 }

@@ -120,7 +120,17 @@ fn no_function_is_left_out() {
     let declarations = source.split("pub trait Real").last().unwrap().split("    fn ").skip(1);
     for name in declarations.map(|text| text.split(['(', '<']).next().unwrap()) {
         assert!(
-            ["value", "record_switch", "explore_branches"].contains(&name)
+            [
+                "value",
+                "number",
+                "builtin",
+                "builtin2",
+                "record_switch",
+                "record_cell",
+                "steep_in",
+                "explore_branches"
+            ]
+            .contains(&name)
                 || functions::<f64>().iter().any(|it| it.0 == name),
             "{name}"
         );

@@ -42,7 +42,7 @@ static void call_the_unsupported(fmi3Instance fmu, fmi3FMUState state) {
     FAILS(SetShiftFraction, inputs, 1, &counter, &counter);
     FAILS(GetNumberOfVariableDependencies, outputs[0], &size);
     FAILS(GetVariableDependencies, outputs[0], &size, &reference, &size, &kind, 1);
-    FAILS(EvaluateDiscreteStates); FAILS(EnterConfigurationMode); FAILS(ExitConfigurationMode);
+    FAILS(EnterConfigurationMode); FAILS(ExitConfigurationMode);
     FAILS(ActivateModelPartition, 0, 0);
     assert(!CALL(InstantiateScheduledExecution, "a", OF(INSTANTIATION_TOKEN), NULL, false, false, &errors, log_message, NULL, NULL, NULL));
 }
@@ -50,6 +50,7 @@ static void call_the_unsupported(fmi3Instance fmu, fmi3FMUState state) {
 static void update(fmi3Instance fmu) {
     fmi3Boolean again, stop, ignored;
     fmi3Float64 next;
+    WORKS(EvaluateDiscreteStates);
     WORKS(UpdateDiscreteStates, &again, &stop, &ignored, &ignored, &ignored, &next);
     assert(!again && !stop);
 }

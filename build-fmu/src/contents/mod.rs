@@ -17,7 +17,7 @@ use quick_xml::events::{BytesDecl, Event};
 
 use crate::archive::Files;
 use crate::compile::Shipped;
-use crate::describer::{Described, Describer};
+use crate::describer::{Described, Describer, Review};
 use crate::plant::{Layout, Plant};
 use crate::sample::{self, Sample};
 use crate::target::Target;
@@ -75,10 +75,11 @@ impl Ingredients<'_> {
         let xml = &self.descriptions.co_simulation.scalars.xml;
         let sample = sample::run(&self.runnable()?, xml, &self.plant.settings, self.is_audit)
             .context("in the sample run")?;
-        for warning in self.describer.review(&sample.states)?.lines() {
+        let review = self.describer.review(&sample.states)?;
+        for warning in review.warnings.lines() {
             eprintln!("warning: in {}, {warning}", self.plant.package.name);
         }
-        variants.iter().map(|&variant| archive(self, variant, &sample)).collect()
+        variants.iter().map(|&variant| archive(self, variant, &sample, &review)).collect()
     }
 
     /// The library for the sample run: the shipped one, if this machine can load it.
@@ -91,7 +92,12 @@ impl Ingredients<'_> {
     }
 }
 
-fn archive(ingredients: &Ingredients, variant: Variant, sample: &Sample) -> Result<Fmu> {
+fn archive(
+    ingredients: &Ingredients,
+    variant: Variant,
+    sample: &Sample,
+    review: &Review,
+) -> Result<Fmu> {
     let &Ingredients { plant, descriptions, shipped, is_audit, .. } = ingredients;
     let exchanged = descriptions
         .model_exchange
@@ -99,7 +105,7 @@ fn archive(ingredients: &Ingredients, variant: Variant, sample: &Sample) -> Resu
         .filter(|_| variant.interface == Interface::ModelExchange);
     let Layouts { scalars, arrays } = exchanged.unwrap_or(&descriptions.co_simulation);
     let Described { xml, description } =
-        if variant.layout == Layout::Scalars { scalars } else { arrays };
+        &review.correct(if variant.layout == Layout::Scalars { scalars } else { arrays })?;
     let xml =
         if variant.version == Version::Two { description.to_fmi2_xml()? } else { xml.clone() };
     let identifier = &description.interface().context("no interface")?.model_identifier;

@@ -1,7 +1,7 @@
 //! Lists a struct's parts for the runtime.
 
 use proc_macro2::TokenStream;
-use quote::quote;
+use quote::{format_ident, quote};
 use syn::{Error, Ident, Result, TypeParam};
 
 use crate::field::Field;
@@ -12,16 +12,12 @@ pub fn of(name: &Ident, parameter: &TypeParam, fields: &[Field]) -> Result<Token
         #[automatically_derived]
         impl<#t: ::fmu_runtime::Real + #bounds> ::fmu_runtime::__private::Assembly for #name<#t>
     };
-    let flattened =
-        |number| quote!(::fmu_runtime::__private::FlattenedOf<#name<::fmu_runtime::#number>>);
-    let [switching, dual, trace] =
-        [quote!(__private::Switching), quote!(Dual), quote!(__private::Trace)].map(flattened);
-    let numbers = quote! {
-        type Number = #t;
-        type InSwitching = #switching;
-        type InDual = #dual;
-        type InTrace = #trace;
-    };
+    let in_each_type = ["Switching", "Dual", "Interval", "Tagged", "Trace"].map(|number| {
+        let (alias, number) = (format_ident!("In{number}"), format_ident!("{number}"));
+        let private = quote!(::fmu_runtime::__private);
+        quote!(type #alias = #private::FlattenedOf<#name<#private::#number>>;)
+    });
+    let numbers = quote!(type Number = #t; #(#in_each_type)*);
     let parts: Vec<_> = fields.iter().filter(|field| field.is_part()).collect();
     if parts.is_empty() {
         return Ok(quote! {

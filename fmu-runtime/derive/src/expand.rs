@@ -34,7 +34,6 @@ pub fn variables(input: &DeriveInput) -> Result<TokenStream> {
     let (len, ends) = (&offsets[fields.len()], &offsets[1..]);
     let declarations = fields.iter().map(|field| declaration(field, t));
     let starts = fields.iter().map(|field| start(field, t));
-    let nominals = fields.iter().map(|field| nominal(field, t));
     let checks = fields.iter().enumerate().map(|(index, field)| check(field, index, name));
 
     Ok(quote! {
@@ -72,13 +71,6 @@ pub fn variables(input: &DeriveInput) -> Result<TokenStream> {
                     return #traits::value_at(&self.#idents, index - #offsets);
                 })*
                 #t::from(0.0)
-            }
-
-
-
-            #[inline(always)]
-            fn nominal_or(undeclared: f64) -> Self {
-                Self { #(#idents: #nominals),* }
             }
         }
 
@@ -220,14 +212,6 @@ fn start(field: &Field, t: &Ident) -> TokenStream {
             })
         }
         [] => filled(field, t, &[quote!(0.0)]),
-        values => filled(field, t, values),
-    }
-}
-
-fn nominal(field: &Field, t: &Ident) -> TokenStream {
-    let variables = as_variables(field, t);
-    match field.nominal.as_slice() {
-        [] => quote!(#variables::nominal_or(undeclared)),
         values => filled(field, t, values),
     }
 }

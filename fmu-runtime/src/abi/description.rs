@@ -42,7 +42,8 @@ unsafe extern "C" fn description_of(
     unsafe { answer(package, receiver, receive, &xml) }
 }
 
-/// The same with a line for each warning, given serialized states along a run and their sizes.
+/// The same for a review, given serialized states along a run and their sizes. The first line says
+/// whether the derivatives and the dependencies are wrong, and each other line is a warning.
 unsafe extern "C" fn review_of(
     package: Text,
     states: *const *const u8,
@@ -58,7 +59,13 @@ unsafe extern "C" fn review_of(
             .iter()
             .zip(sizes)
             .map(|(&state, &size)| unsafe { slice(state, size, "a state") });
-        Ok(review(export, &bytes.collect::<Result<Vec<_>>>()?)?.join("\n"))
+        let found = review(export, &bytes.collect::<Result<Vec<_>>>()?)?;
+        Ok(format!(
+            "{} {}\n{}",
+            found.wrong_derivatives,
+            found.wrong_dependencies,
+            found.warnings.join("\n")
+        ))
     };
     unsafe { answer(package, receiver, receive, &warnings) }
 }

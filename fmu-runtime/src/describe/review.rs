@@ -17,11 +17,19 @@ use crate::plant::real::Obstacle;
 const MOST_ELEMENTS: usize = 8;
 const MOST_SHOWN: usize = 10;
 
-/// The warnings for a plant, given serialized states along its sample run.
-pub fn review(export: &Export, states: &[&[u8]]) -> Result<Vec<String>> {
+#[derive(Default)]
+pub struct Review {
+    pub warnings: Vec<String>,
+    /// What the FMU must not declare, since it is wrong.
+    pub wrong_derivatives: bool,
+    pub wrong_dependencies: bool,
+}
+
+/// Reviews a plant, given serialized states along its sample run.
+pub fn review(export: &Export, states: &[&[u8]]) -> Result<Review> {
     let fresh = built_in(export, Interface::CoSimulation)?;
     let mut warnings = Vec::new();
-    let Some(dependencies) = fresh.dependencies(false) else { return Ok(warnings) };
+    let Some(dependencies) = fresh.dependencies(false) else { return Ok(Review::default()) };
     let obstacle = dependencies.clone().and(fresh.dependencies(true).unwrap_or(Ok(vec![]))).err();
     warnings.extend(obstacle.map(|obstacle| {
         let cause = match obstacle {
@@ -55,11 +63,18 @@ pub fn review(export: &Export, states: &[&[u8]]) -> Result<Vec<String>> {
         point.find_mismatches(&mut mismatches)?;
     }
     let hidden = mismatches.len().saturating_sub(MOST_SHOWN);
+    let [wrong_derivatives, wrong_dependencies] = [Wrong::Derivative, Wrong::Dependency]
+        .map(|what| mismatches.keys().any(|key| key.0 == what));
     warnings.extend(mismatches.into_values().take(MOST_SHOWN));
     warnings.extend(
         (hidden > 0).then(|| format!("{hidden} more derivatives or dependencies are wrong")),
     );
-    Ok(warnings)
+    warnings.extend(wrong_derivatives.then(|| "the FMU therefore offers no derivatives".into()));
+    warnings.extend(
+        wrong_dependencies
+            .then(|| "everything is therefore declared to depend on everything".into()),
+    );
+    Ok(Review { warnings, wrong_derivatives, wrong_dependencies })
 }
 
 /// A warning for each computed variable that is the constant 0, as after a forgotten function.
@@ -96,7 +111,13 @@ struct Point<'a> {
 }
 
 /// One message for each pair of variables, under their first slots.
-type Mismatches = BTreeMap<[usize; 2], String>;
+type Mismatches = BTreeMap<(Wrong, [usize; 2]), String>;
+
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+enum Wrong {
+    Derivative,
+    Dependency,
+}
 
 impl Point<'_> {
     fn find_mismatches(&self, mismatches: &mut Mismatches) -> Result {
@@ -142,21 +163,24 @@ impl Point<'_> {
                         / size;
                 let omits = |all: &[Vec<usize>]| measured != 0.0 && !all[row].contains(&slot);
                 let is_wrong = (declared - measured).abs() > 1e-3 * measured.abs() + noise;
-                if is_wrong || self.dependencies.is_some_and(omits) {
-                    mismatches.entry([unknown.slot, known.slot]).or_insert_with(|| {
-                        let (unknown, known, time) =
-                            (unknown.name_of(row), known.name_of(slot), self.host.time);
-                        match is_wrong {
-                            true => format!(
-                                "at t = {time}, the derivative of `{unknown}` by `{known}` is \
-                                 {declared:.4e}, but differences give {measured:.4e}; look for \
-                                 `.value()`, or a wrong slope in `apply`"
-                            ),
-                            false => format!(
-                                "`{unknown}` changes with `{known}`, but is not declared to; give \
-                                 each function in `apply` a name of its own"
-                            ),
-                        }
+                let (slots, time) = ([unknown.slot, known.slot], self.host.time);
+                let names = || (unknown.name_of(row), known.name_of(slot));
+                if is_wrong {
+                    mismatches.entry((Wrong::Derivative, slots)).or_insert_with(|| {
+                        let (unknown, known) = names();
+                        format!(
+                            "at t = {time}, the derivative of `{unknown}` by `{known}` is {declared:.4e}, \
+                             but differences give {measured:.4e}; look for a wrong slope in `apply`"
+                        )
+                    });
+                }
+                if self.dependencies.is_some_and(omits) {
+                    mismatches.entry((Wrong::Dependency, slots)).or_insert_with(|| {
+                        let (unknown, known) = names();
+                        format!(
+                            "`{unknown}` changes with `{known}`, but is not declared to; give each function \
+                             in `apply` a name of its own"
+                        )
                     });
                 }
             }

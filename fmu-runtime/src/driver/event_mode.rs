@@ -7,18 +7,17 @@ use crate::plant::equations::Plant;
 use crate::plant::model::{Model, State};
 
 impl Run {
-    /// Runs the event that the last step stopped at, and those that new inputs have set off. Says
-    /// whether there were any.
+    /// Runs the event that the last step stopped at, and those that new inputs have set off.
     pub fn update<M: Model>(
         &mut self,
         plant: &mut M::Stepped,
         state: &mut State<M>,
         time: f64,
-    ) -> Result<bool> {
+    ) -> Result {
         if M::Stepped::SCHEME.is_some() {
             // A scheme handles the plant's events itself.
             self.events.next_time = f64::INFINITY;
-            return Ok(false);
+            return Ok(());
         }
         let now = Instant::at(time, 0.0);
         let found = self.stop.as_mut().and_then(|stop| stop.waiting.take()).map(|slack| Instant {
@@ -26,7 +25,7 @@ impl Run {
             reached: true,
             ..now
         });
-        self.run_events::<M>(plant, state, found.unwrap_or(now))
+        self.run_events::<M>(plant, state, found.unwrap_or(now)).map(drop)
     }
 
     /// After an error, the plant's variables are as they were.

@@ -2,6 +2,7 @@
 //!
 //! [`Simulation`] and the FMU both step through [`Run`], and so give the same bits.
 
+mod bounds;
 mod derivatives;
 mod early_return;
 mod event_mode;
@@ -10,11 +11,12 @@ mod exchange;
 mod records;
 mod run;
 mod simulation;
+mod sizes;
 mod system;
 mod warning;
 
 pub use early_return::EventHandling;
-pub use exchange::{Exchange, INDICATORS};
+pub use exchange::{Exchange, INDICATORS, Point};
 pub use run::{Run, Scratch};
 pub use simulation::Simulation;
 pub use warning::Warning;

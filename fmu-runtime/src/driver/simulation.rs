@@ -35,14 +35,16 @@ impl<P: Model> Simulation<P> {
     /// Also gives the start values of the states that declare `start`, as an importer may.
     pub fn start_from(plant: P, state: P::State) -> Result<Self> {
         check_ranges(&plant).and(check_ranges(&state))?;
-        let (mut root, mut run) = (Part::from(plant), Run::new::<P>());
+        let mut root = Part::from(plant);
         root.state = state;
-        as_stepped(&mut root, 0.0, true, |plant, state| {
+        let run = as_stepped(&mut root, 0.0, true, |plant, state| {
             plant.calculate();
             plant.check()?;
-            run.start::<P>(plant, state, 0.0)
+            let mut run = Run::new::<P>(plant);
+            run.start::<P>(plant, state, 0.0).map(|()| run)
         })?;
-        Ok(Self { root, time: 0.0, run, scratch: Scratch::default(), events_before: Events::new() })
+        let events_before = run.events.clone();
+        Ok(Self { root, time: 0.0, run, scratch: Scratch::default(), events_before })
     }
 
     /// Replaces the plant's default tolerance.
@@ -122,18 +124,18 @@ impl<P: Model> Simulation<P> {
 /// Does `work` on a copy of the plant in the solver's number type. If that succeeds, `root` takes
 /// the state, which is that of `time`, and the plant's own variables if they may have changed.
 #[inline]
-fn as_stepped<P: Model>(
+fn as_stepped<P: Model, R>(
     root: &mut Part<P>,
     time: f64,
     changes_plant: bool,
-    work: impl FnOnce(&mut P::Stepped, &mut State<P>) -> Result,
-) -> Result {
+    work: impl FnOnce(&mut P::Stepped, &mut State<P>) -> Result<R>,
+) -> Result<R> {
     let (mut plant, mut state) = (convert(&**root), convert(&root.all_states()));
-    work(&mut plant, &mut state)?;
+    let outcome = work(&mut plant, &mut state)?;
     if changes_plant {
         **root = convert(&plant);
     }
     root.load(&convert(&state), time);
     root.wire_all();
-    Ok(())
+    Ok(outcome)
 }

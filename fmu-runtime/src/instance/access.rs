@@ -20,11 +20,7 @@ impl Instance {
         }
         self.refresh(self.last_get.sections)?;
         self.values[0] = self.host.time;
-        self.last_get.gather(&self.values, values);
-        if values.iter().fold(true, |finite, value| finite & (value.to_slot().abs() <= f64::MAX)) {
-            return Ok(());
-        }
-        self.refuse_last_get()
+        if self.last_get.gather(&self.values, values) { Ok(()) } else { self.refuse_last_get() }
     }
 
     #[cold]

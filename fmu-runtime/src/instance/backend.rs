@@ -43,6 +43,8 @@ pub struct Host {
     pub time: f64,
     pub stop_time: Option<f64>,
     pub log: Log,
+    /// Whether an outside solver is integrating, so that no Boolean may change.
+    pub is_integrating: bool,
     pub event_handling: EventHandling,
     pub last_step: StepReport,
     pub last_update: Update,
@@ -58,6 +60,7 @@ impl Host {
             time: 0.0,
             stop_time: None,
             log,
+            is_integrating: false,
             event_handling,
             last_step,
             last_update,
@@ -95,6 +98,7 @@ pub struct StepReport {
 #[derive(Clone, Copy, Default)]
 pub struct Update {
     pub state_changed: bool,
+    pub nominals_changed: bool,
     /// The event takes another round.
     pub needs_update: bool,
     /// When its next timed event is due.
@@ -152,6 +156,11 @@ pub trait Backend {
     /// Runs the events that are due, in Event Mode.
     fn update(&mut self, _host: &Host) -> Result<Update> {
         Ok(Update::default())
+    }
+
+    /// The nominal value of each state, once it is known from more than its declaration.
+    fn nominals(&self) -> Option<&[f64]> {
+        None
     }
 
     /// Takes the whole state from an outside solver.

@@ -77,11 +77,15 @@ impl Batch {
             && self.references.iter().zip(references).all(|(kept, given)| kept == given)
     }
 
+    /// Copies the values of the slots, and says whether all are finite.
     #[inline]
-    pub fn gather<V: Value>(&self, all: &[f64], values: &mut [V]) {
+    pub fn gather<V: Value>(&self, all: &[f64], values: &mut [V]) -> bool {
+        let mut are_finite = true;
         for (value, slot) in values.iter_mut().zip(self.slots()) {
             *value = V::from_slot(all[slot]);
+            are_finite &= value.to_slot().is_finite();
         }
+        are_finite
     }
 
     pub fn clear(&mut self, boolean: bool) {

@@ -98,7 +98,12 @@ impl Entry {
         if self.shape.is_empty() {
             return vec![self.variable.value_reference];
         }
-        self.element_names().iter().map(|name| salted_reference(name, self.salt)).collect()
+        self.references_of(&self.variable.name, &self.shape)
+    }
+
+    /// The same for a variable with this one's salt.
+    pub fn references_of(&self, name: &str, shape: &[usize]) -> Vec<u32> {
+        element_names(name, shape).iter().map(|name| salted_reference(name, self.salt)).collect()
     }
 
     pub fn has_start(&self) -> bool {

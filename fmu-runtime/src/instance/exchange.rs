@@ -33,6 +33,10 @@ impl Instance {
 
     pub fn get_nominals(&self, nominals: &mut [f64]) -> Result {
         let first = self.vector(Section::State, nominals.len())?.start;
+        if let Some(known) = self.backend.nominals() {
+            nominals.copy_from_slice(known);
+            return Ok(());
+        }
         for entry in self.backend.catalog()?.iter().filter(|it| it.section == Section::State) {
             for (element, slot) in entry.slots().enumerate() {
                 nominals[slot - first] = entry.nominal_of(element).unwrap_or(1.0);

@@ -136,7 +136,7 @@ impl Instance {
     }
 
     pub fn enter(&mut self, mode: Mode) {
-        (self.mode, self.fresh) = (mode, 0);
+        (self.mode, self.fresh, self.host.is_integrating) = (mode, 0, mode == Mode::Continuous);
         self.host
             .log
             .write(Category::Events, format_args!("at t = {}, now {mode}", self.host.time));

@@ -6,8 +6,10 @@
 const TOLERANCES: (f64, f64) = (1e-13, 1e-3);
 /// Steps grow from this, so that a long first step can't pass over what happens at the start.
 const FIRST_STEP: f64 = 1e-5;
-/// Communication steps to go without the third-order pair after it was not good enough.
-pub const THIRD_ORDER_PAUSE: f64 = 24.0;
+/// The most communication steps to go without a pair of low order, after it was not good enough.
+const LONGEST_PAUSE: f64 = 24.0;
+/// A squared error within so many tolerances says nothing about the next step, if the inputs are noisy.
+const NEAR_MISS: f64 = 4.0;
 /// Steps that miss the tolerance are reported once their relative errors add up to this.
 const SIGNIFICANT_ERROR: f64 = 1e-3;
 
@@ -22,11 +24,20 @@ pub struct WorkLimit {
     pub reserve: f64,
 }
 
+/// The pairs that take a whole communication step at once, where that is short for the plant.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum LowOrder {
+    Third,
+    Fourth,
+}
+
 /// Flags are numbers, 0 or 1, since saved states hold them as such.
 #[derive(Clone, Copy, Debug)]
 pub struct StepController {
     pub limit: WorkLimit,
     pub longest_step: f64,
+    /// The time scale of the plant's inputs and outputs: its default communication step.
+    pub usual_step: f64,
     pub tolerance: f64,
     pub evaluations: u64,
     pub forced_steps: u64,
@@ -34,7 +45,8 @@ pub struct StepController {
     /// The longest step that may cross switches without locating them. It grows while they chatter,
     /// and is 0 otherwise.
     pub(super) unlocated_step: f64,
-    pub(super) third_order_pause: f64,
+    /// For the third and the fourth order, how many more steps are to go without it.
+    pauses: [f64; 2],
     /// Whether the last step had next to no error, and so says nothing about the next.
     quiet: f64,
     /// Whether the inputs changed before the last communication step.
@@ -46,41 +58,48 @@ pub struct StepController {
     stiffness_score: f64,
     /// The relative errors of forced steps that have not been reported yet.
     unreported_error: f64,
+    /// Seconds since opaque equations last made a jump, or since the start.
+    pub(super) calm_time: f64,
 }
 
 impl StepController {
-    pub fn new(limit: WorkLimit, longest_step: f64, tolerance: f64) -> Self {
+    pub fn new(limit: WorkLimit, longest_step: f64, usual_step: f64, tolerance: f64) -> Self {
         Self {
             limit,
             longest_step,
+            usual_step,
             tolerance: tolerance.clamp(TOLERANCES.0, TOLERANCES.1),
             evaluations: 0,
             forced_steps: 0,
             next_step: FIRST_STEP,
             unlocated_step: 0.0,
-            third_order_pause: 0.0,
+            pauses: [0.0; 2],
             quiet: 0.0,
             disturbed: 0.0,
             spent: 0.0,
             implicit: 0.0,
             stiffness_score: 0.0,
             unreported_error: 0.0,
+            calm_time: 0.0,
         }
     }
 
     /// Everything that affects later steps, by the names that saved states use.
-    pub fn memory(&mut self) -> [(&'static str, &mut f64); 10] {
+    pub fn memory(&mut self) -> [(&'static str, &mut f64); 12] {
+        let [third_order_pause, fourth_order_pause] = &mut self.pauses;
         [
             ("solver tolerance", &mut self.tolerance),
             ("solver next step", &mut self.next_step),
             ("solver spent", &mut self.spent),
-            ("solver third-order pause", &mut self.third_order_pause),
+            ("solver third-order pause", third_order_pause),
+            ("solver fourth-order pause", fourth_order_pause),
             ("solver blind step", &mut self.unlocated_step),
             ("solver quiet", &mut self.quiet),
             ("solver disturbed", &mut self.disturbed),
             ("solver implicit", &mut self.implicit),
             ("solver doubt", &mut self.stiffness_score),
             ("solver unreported error", &mut self.unreported_error),
+            ("solver calm time", &mut self.calm_time),
         ]
     }
 
@@ -88,10 +107,12 @@ impl StepController {
     pub fn is_sound(&self) -> bool {
         (TOLERANCES.0..=TOLERANCES.1).contains(&self.tolerance)
             && self.next_step > 0.0
-            && [self.spent, self.unlocated_step, self.unreported_error].iter().all(|&it| it >= 0.0)
+            && [self.spent, self.unlocated_step, self.unreported_error, self.calm_time]
+                .iter()
+                .all(|&it| it >= 0.0)
             && [self.quiet, self.disturbed, self.implicit].iter().all(|it| [0.0, 1.0].contains(it))
             && (0.0..=1.0).contains(&self.stiffness_score)
-            && (0.0..=THIRD_ORDER_PAUSE).contains(&self.third_order_pause)
+            && self.pauses.iter().all(|pause| (0.0..=LONGEST_PAUSE).contains(pause))
     }
 
     /// Prepares for a communication step. If the inputs change after the plant was at rest, the
@@ -104,10 +125,38 @@ impl StepController {
         self.disturbed = inputs_changed.into();
     }
 
+    /// The lowest order that is worth a try for a segment of this length.
+    #[inline]
+    pub(super) fn low_order_for(&mut self, step: f64) -> Option<LowOrder> {
+        let [is_third_due, is_fourth_due] = self.pauses.map(|pause| pause < 1.0);
+        self.pauses = self.pauses.map(|pause| if pause < 1.0 { 0.0 } else { pause - 1.0 });
+        if self.longest_step < step || self.is_implicit() {
+            None
+        } else if is_third_due && self.next_step >= 2.0 * step {
+            Some(LowOrder::Third)
+        } else {
+            (is_fourth_due && self.next_step >= step && self.can_afford(16.0))
+                .then_some(LowOrder::Fourth)
+        }
+    }
+
+    /// Does without an order for a while, given its squared error over the squared tolerance.
+    #[inline]
+    pub(super) fn pause(&mut self, order: LowOrder, ratio: f64) {
+        let is_near_miss = order == LowOrder::Fourth && (1.0..NEAR_MISS).contains(&ratio);
+        self.pauses[order as usize] = if is_near_miss { 0.0 } else { LONGEST_PAUSE };
+    }
+
     /// Records whether a step's squared error was too small to say anything about the next.
     #[inline]
     pub(super) fn record_error(&mut self, error: f64, allowed: f64) {
         self.quiet = (error < 1e-8 * allowed).into();
+    }
+
+    /// The longest step for equations that can't be bounded. It grows while they stay calm, so that a
+    /// run of days need not take steps of milliseconds.
+    pub(super) fn longest_opaque_step(&self) -> f64 {
+        (0.1 * self.usual_step).max(1e-4 * self.calm_time)
     }
 
     /// Goes back to locating every switch.

@@ -1,13 +1,14 @@
-//! Two explicit Runge-Kutta pairs.
+//! Three explicit Runge-Kutta pairs.
 //!
-//! In both, every stage counts towards the result and towards the error estimate. The stages are
+//! In each, every stage counts towards the result and towards the error estimate. The stages are
 //! unevenly spaced, so that they can't all land on one phase of an oscillation.
 
+use super::dense_output::DenseOutput;
 use super::evaluator::{Crossing, Evaluator};
+use super::step_vectors::{END_RATES, Vectors};
 use super::system::System;
-use super::vector::{add_rows, combine, row, row_mut, squared_norm, weighted, with_avx2};
-use super::workspace::{END_RATES, Vectors};
-use super::zero_crossings::{END, MIDDLE, OTHER};
+use super::vector::{combine, row, row_mut, squared_norm, weighted, weighted_sum, with_avx2};
+use super::zero_crossings::{END, LATE, MIDDLE, OTHER};
 
 /// Evaluations in a fifth-order step, whose first rates come from the step before.
 pub const COST: f64 = 6.0;
@@ -80,6 +81,51 @@ pub fn third_order<S: System>(evaluator: &mut Evaluator, vectors: &mut Vectors) 
     )
 }
 
+/// The same with four more evaluations.
+pub fn fourth_order<S: System>(evaluator: &mut Evaluator, vectors: &mut Vectors) -> f64 {
+    // Kutta's family of rules, at these two nodes. Hairer, Nørsett and Wanner give it in "Solving
+    // Ordinary Differential Equations I", II.1, and the error estimate in II.4.
+    const U: f64 = 0.381_966_011_250_105;
+    const V: f64 = 0.585_786_437_626_905;
+    const D: f64 = 6.0 * U * V - 4.0 * (U + V) + 3.0;
+    const A32: f64 = V * (V - U) / (2.0 * U * (1.0 - 2.0 * U));
+    const A42: f64 =
+        (1.0 - U) * (U + V - 1.0 - (2.0 * V - 1.0) * (2.0 * V - 1.0)) / (2.0 * U * (V - U) * D);
+    const A43: f64 = (1.0 - 2.0 * U) * (1.0 - U) * (1.0 - V) / (V * (V - U) * D);
+    const B2: f64 = (2.0 * V - 1.0) / (12.0 * U * (V - U) * (1.0 - U));
+    const B3: f64 = (1.0 - 2.0 * U) / (12.0 * V * (V - U) * (1.0 - V));
+    const B4: f64 = D / (12.0 * (1.0 - U) * (1.0 - V));
+    const B1: f64 = 1.0 - B2 - B3 - B4;
+    const ERROR: [f64; 5] =
+        [B1 - 1.0 / 6.0, (1.0 - 2.0 * U) * B2, (1.0 - 2.0 * V) * B3, -B4, 1.0 / 6.0];
+
+    with_avx2(
+        S::len(),
+        #[inline(always)]
+        || {
+            let (n, h, Vectors { state, end, trial, scales, stages, .. }) =
+                (S::len(), evaluator.step, vectors);
+            let (state, end, trial, stages) =
+                (&state[..n], &mut end[..n], &mut trial[..n], &mut stages[..5 * n]);
+            combine(n, trial, state, [h * U], stages);
+            evaluator.take(MIDDLE, U, trial, row_mut(n, stages, 1));
+            combine(n, trial, state, [h * (V - A32), h * A32], stages);
+            evaluator.take(LATE, V, trial, row_mut(n, stages, 2));
+            combine(n, trial, state, [h * (1.0 - A42 - A43), h * A42, h * A43], stages);
+            evaluator.take(OTHER, 1.0, trial, row_mut(n, stages, 3));
+            combine(n, end, state, [h * B1, h * B2, h * B3, h * B4], stages);
+            evaluator.take(END, 1.0, end, row_mut(n, stages, 4));
+            let weights = ERROR.map(|it| h * it);
+            squared_norm(
+                n,
+                scales,
+                #[inline(always)]
+                |at| weighted(n, -0.0, weights, stages, at),
+            )
+        },
+    )
+}
+
 /// Tries a step, and returns the square of its error.
 pub fn fifth_order<S: System>(
     evaluator: &mut Evaluator,
@@ -94,7 +140,7 @@ pub fn fifth_order<S: System>(
                 (&state[..n], &mut end[..n], &mut trial[..n], &mut stages[..7 * n]);
             stage::<1>(evaluator, OTHER, state, trial, stages)?;
             stage::<2>(evaluator, MIDDLE, state, trial, stages)?;
-            stage::<3>(evaluator, OTHER, state, trial, stages)?;
+            stage::<3>(evaluator, LATE, state, trial, stages)?;
             stage::<4>(evaluator, OTHER, state, trial, stages)?;
             stage::<5>(evaluator, OTHER, state, trial, stages)?;
             stage::<END_RATES>(evaluator, END, state, end, stages)?;
@@ -139,11 +185,18 @@ pub fn fastest_rate(Vectors { end, trial, scales, stages, .. }: &Vectors) -> f64
     )
 }
 
-/// Puts the state at a fraction of the last fifth-order step into `vectors.trial`.
-pub fn interpolate(vectors: &mut Vectors, step: f64, fraction: f64) {
-    let weight = |[a, b, c, d]: [f64; 4]| a + fraction * (b + fraction * (c + fraction * d));
-    let weights = DENSE_OUTPUT.map(|factors| step * fraction * weight(factors));
-    vectors.trial.fill(0.0);
-    add_rows(vectors.trial, &weights, vectors.stages);
-    add_rows(vectors.trial, &[1.0], vectors.state);
+/// The dense output of the last fifth-order step.
+pub fn dense_output(Vectors { state, stages, .. }: &mut Vectors, step: f64) -> DenseOutput {
+    let (n, first_row) = (state.len(), END_RATES + 1);
+    let (rates, coefficients) = stages.split_at_mut(first_row * n);
+    for power in 0..4 {
+        let weights = DENSE_OUTPUT.map(|of_stage| step * of_stage[power]);
+        weighted_sum(row_mut(n, coefficients, power), &weights, rates);
+    }
+    DenseOutput { first_row }
+}
+
+/// Puts the error of the last fifth-order step into `vectors.spare`.
+pub fn error_of_each(Vectors { spare, stages, .. }: &mut Vectors, step: f64) {
+    weighted_sum(spare, &TSITOURAS.error.map(|weight| step * weight), stages);
 }

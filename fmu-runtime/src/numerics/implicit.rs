@@ -3,13 +3,16 @@
 //!
 //! It needs no iteration and no earlier steps, so it starts at full order after every event.
 
+use super::dense_output::DenseOutput;
+use super::differences;
 use super::evaluator::{Crossing, Evaluator};
 use super::jacobian::Jacobian;
 use super::linear::drop_infinite_slopes;
+use super::sparse::Sparse;
+use super::step_vectors::{END_RATES, START_RATES, Vectors};
 use super::system::System;
-use super::vector::{combine, row, row_mut, squared_norm, weighted};
-use super::workspace::{END_RATES, START_RATES, Vectors};
-use super::zero_crossings::{END, MIDDLE, OTHER, PROBE};
+use super::vector::{combine, row, row_mut, squared_norm, weighted, weighted_sum};
+use super::zero_crossings::{END, LATE, MIDDLE, OTHER};
 
 const GAMMA: f64 = 0.21193756319429014;
 const NODES: [f64; 8] = [
@@ -79,48 +82,32 @@ pub fn linearize(
 ) {
     let (n, time) = (vectors.state.len(), evaluator.time);
     if sparse {
-        evaluator.evaluations += jacobian.sparse().evaluate(evaluator.system, time, vectors.state);
-        return;
+        return linearize_sparse(evaluator, vectors, jacobian.sparse());
     }
     let columns = jacobian.dense_columns();
-    if evaluator.sliding == 0 {
-        evaluator.system.jacobian(time, vectors.state, columns);
-        evaluator.evaluations += n as u32 + 1;
-    } else {
-        (0..=n).for_each(|at| difference(evaluator, vectors, at, row_mut(n, columns, at)));
+    evaluator.evaluations += n as u32 + 1;
+    if evaluator.is_sliding() || !evaluator.system.jacobian(time, vectors.state, columns) {
+        for column in 0..n {
+            differences::by_states(evaluator, vectors, &[column], row_mut(n, columns, column));
+            let nudge = vectors.trial[column] - vectors.state[column];
+            row_mut(n, columns, column).iter_mut().for_each(|change| *change /= nudge);
+        }
+        differences::by_time(evaluator, vectors, row_mut(n, columns, n));
     }
     drop_infinite_slopes(columns);
 }
 
-/// One column by a forward difference, or by a backward one if that would flip a switch.
-#[cold]
-fn difference(
-    evaluator: &mut Evaluator,
-    Vectors { state, trial, scales, stages, .. }: &mut Vectors,
-    column: usize,
-    slopes: &mut [f64],
-) {
-    const NUDGE: f64 = 1.0 / (1 << 26) as f64;
-    let n = state.len();
-    for direction in [1.0, -1.0] {
-        trial.copy_from_slice(state);
-        let change = if column < n {
-            trial[column] += direction * NUDGE / scales[column];
-            evaluator.take(PROBE, 0.0, trial, slopes);
-            trial[column] - state[column]
-        } else {
-            let least = 4.0 * f64::EPSILON * evaluator.time.abs() / evaluator.step;
-            let fraction = direction * least.max(1e-6);
-            evaluator.take(PROBE, fraction, trial, slopes);
-            (evaluator.time + fraction * evaluator.step) - evaluator.time
-        };
-        let rates = row(n, stages, START_RATES);
-        slopes.iter_mut().zip(rates).for_each(|(slope, rate)| *slope = (*slope - rate) / change);
-        if evaluator.crossings.first_crossed(PROBE).is_none() {
-            return;
+fn linearize_sparse(evaluator: &mut Evaluator, vectors: &mut Vectors, sparse: &mut Sparse) {
+    if !sparse.pattern_lasts {
+        let mut pattern = evaluator.system.pattern(evaluator.time, vectors.state);
+        if pattern.is_incomplete {
+            differences::complete_pattern(evaluator, vectors, &mut pattern);
         }
+        sparse.set_pattern(pattern);
     }
-    slopes.fill(0.0);
+    if !sparse.differentiate(evaluator, vectors.state) {
+        sparse.take_differences(evaluator, vectors);
+    }
 }
 
 /// Tries a step after [`linearize`], and returns the square of its error.
@@ -133,7 +120,7 @@ pub fn attempt<S: System>(
     jacobian.factor::<S>(shift);
 
     stage::<S, 0>(evaluator, OTHER, vectors, jacobian)?;
-    stage::<S, 1>(evaluator, OTHER, vectors, jacobian)?;
+    stage::<S, 1>(evaluator, LATE, vectors, jacobian)?;
     stage::<S, 2>(evaluator, OTHER, vectors, jacobian)?;
     stage::<S, 3>(evaluator, OTHER, vectors, jacobian)?;
     stage::<S, 4>(evaluator, MIDDLE, vectors, jacobian)?;
@@ -182,13 +169,21 @@ fn stage<S: System, const STAGE: usize>(
     Ok(())
 }
 
-/// Puts the state at a fraction of the last step into `vectors.trial`.
-pub fn interpolate(vectors: &mut Vectors, fraction: f64) {
-    let (n, Vectors { state, end, trial, stages, .. }) = (vectors.state.len(), vectors);
-    let bulge = |[a, b, c]: [f64; 3]| (1.0 - fraction) * (a + fraction * (b + fraction * c));
-    let (weights, stages) = (DENSE_OUTPUT.map(bulge), &stages[FIRST_STAGE * n..]);
-    for index in 0..n {
-        let change = weighted::<8>(n, end[index] - state[index], weights, stages, index);
-        trial[index] = state[index] + fraction * change;
+/// The dense output of the last step.
+pub fn dense_output(Vectors { state, end, stages, .. }: &mut Vectors) -> DenseOutput {
+    let (n, first_row) = (state.len(), START_RATES + 1);
+    let (rates, own) = stages.split_at_mut(FIRST_STAGE * n);
+    // The straight line, plus the fraction times one less the fraction times those weights.
+    let weights = DENSE_OUTPUT.map(|[a, b, c]| [a, b - a, c - b, -c]);
+    for power in 0..4 {
+        weighted_sum(row_mut(n, rates, first_row + power), &weights.map(|it| it[power]), own);
     }
+    let linear = row_mut(n, rates, first_row);
+    (0..n).for_each(|index| linear[index] += end[index] - state[index]);
+    DenseOutput { first_row }
+}
+
+/// Puts the error of the last step into `vectors.spare`.
+pub fn error_of_each(Vectors { spare, stages, .. }: &mut Vectors) {
+    spare.copy_from_slice(row(spare.len(), stages, FIRST_STAGE + 7));
 }

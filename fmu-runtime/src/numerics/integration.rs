@@ -2,18 +2,21 @@
 //! loops over the states unroll.
 
 use super::adaptive::{Adaptive, Methods, StopReason};
-use super::controller::{StepController, THIRD_ORDER_PAUSE};
+use super::controller::{LowOrder, StepController};
 use super::evaluator::Evaluator;
 use super::segment::{Progress, Segment};
+use super::sizes::Sizes;
+use super::step_vectors::{START_RATES, Vectors};
 use super::system::System;
 use super::vector::row_mut;
-use super::workspace::{START_RATES, Vectors, Workspace};
-use super::zero_crossings::START;
+use super::workspace::Workspace;
+use super::zero_crossings::{END, LATE, OTHER, START, Suspicions};
 use super::{explicit, implicit};
 use crate::error::Result;
 
 pub struct Integration<'a> {
     pub controller: &'a mut StepController,
+    sizes: &'a mut Sizes,
     workspace: &'a mut Workspace,
     states: usize,
     progress: Progress,
@@ -22,15 +25,15 @@ pub struct Integration<'a> {
 impl<'a> Integration<'a> {
     /// Starts at `time`. Fill in [`Self::state`] first.
     #[inline(always)]
-    pub fn new<S: System>(
-        system: &S,
+    pub fn new(
+        states: usize,
         controller: &'a mut StepController,
+        sizes: &'a mut Sizes,
         workspace: &'a mut Workspace,
         time: f64,
     ) -> Self {
-        system.nominal(Vectors::within(&mut workspace.numbers, S::len()).nominal);
         let progress = Progress { origin: time, elapsed: 0.0, attempts: 0 };
-        Self { controller, workspace, states: S::len(), progress }
+        Self { controller, sizes, workspace, states, progress }
     }
 
     #[inline(always)]
@@ -51,21 +54,22 @@ impl<'a> Integration<'a> {
         if self.elapsed() >= end {
             return Ok(StopReason::End);
         }
-        let (n, Workspace { numbers, jacobian, crossings, surfaces }) =
+        let (n, Workspace { numbers, jacobian, crossings, sliding }) =
             (S::len(), &mut *self.workspace);
         let (evaluator, vectors) =
-            (Evaluator::new(system, crossings, surfaces), Vectors::within(numbers, n));
+            (Evaluator::new(system, crossings, sliding), Vectors::within(numbers, n));
         let mut segment = Segment {
             evaluator,
             vectors,
             controller: self.controller,
+            sizes: self.sizes,
             progress: &mut self.progress,
             end,
         };
         segment.rescale(n);
         let Vectors { state, stages, .. } = &mut segment.vectors;
         segment.evaluator.take(START, 0.0, state, row_mut(n, stages, START_RATES));
-        if finish_in_third_order::<S>(&mut segment) {
+        if finish_in_one_step::<S>(&mut segment) {
             return Ok(StopReason::End);
         }
         let methods = Methods {
@@ -77,29 +81,28 @@ impl<'a> Integration<'a> {
     }
 }
 
-/// Tries to cover the whole segment in one third-order step, at half the work of a fifth-order one.
+/// Tries to cover the whole segment in one step of a low order, at a half or three quarters of the work
+/// of a fifth-order one.
 #[inline(always)]
-fn finish_in_third_order<S: System>(segment: &mut Segment) -> bool {
-    let (step, controller) = (segment.remaining(), &mut *segment.controller);
-    if controller.third_order_pause >= 1.0 {
-        controller.third_order_pause -= 1.0;
+fn finish_in_one_step<S: System>(segment: &mut Segment) -> bool {
+    let (step, Segment { evaluator, vectors, controller, .. }) =
+        (segment.remaining(), &mut *segment);
+    let Some(order) = controller.low_order_for(step) else { return false };
+    evaluator.begin(step, false);
+    let error = match order {
+        LowOrder::Third => explicit::third_order::<S>(evaluator, vectors),
+        LowOrder::Fourth => explicit::fourth_order::<S>(evaluator, vectors),
+    };
+    let (allowed, crossings) = (controller.tolerance * controller.tolerance, &evaluator.crossings);
+    let is_good = error <= allowed
+        && crossings.inspect() == Suspicions::default()
+        && (order == LowOrder::Third || crossings.agree(LATE, END) && crossings.agree(OTHER, END));
+    if !is_good {
+        controller.pause(order, error / allowed);
         return false;
     }
-    if controller.next_step < 2.0 * step
-        || controller.longest_step < step
-        || controller.is_implicit()
-    {
-        return false;
-    }
-    segment.evaluator.begin(step, false);
-    let error = explicit::third_order::<S>(&mut segment.evaluator, &mut segment.vectors);
-    let allowed = controller.tolerance * controller.tolerance;
-    if error <= allowed && segment.evaluator.crossings.are_far() {
-        controller.record_error(error, allowed);
-        controller.locate_every_switch();
-        segment.accept_step(S::len(), step);
-        return true;
-    }
-    controller.third_order_pause = THIRD_ORDER_PAUSE;
-    false
+    controller.record_error(error, allowed);
+    controller.locate_every_switch();
+    segment.accept_step(S::len(), step, false);
+    true
 }

@@ -73,11 +73,15 @@ impl Jacobian {
     }
 
     /// Replaces the right-hand side by the solution.
-    #[inline]
+    #[inline(never)]
     pub fn solve<S: System>(&self, values: &mut [f64]) {
         match &self.sparse {
             Some(sparse) if S::is_sparse() => sparse.solve(values),
-            _ => linear::solve(S::len(), &self.factors, &self.pivots, values),
+            _ => {
+                // On the stack, a small system's values stay in registers.
+                let mut room = [0.0; MOST_DENSE_STATES];
+                linear::solve(S::len(), &self.factors, &self.pivots, values, &mut room);
+            }
         }
     }
 
@@ -89,10 +93,11 @@ impl Jacobian {
         }
     }
 
-    pub fn trace(&self, n: usize) -> f64 {
+    /// The slope of a state's rate by that state.
+    pub fn diagonal(&self, state: usize) -> f64 {
         match &self.sparse {
-            Some(sparse) => sparse.trace(),
-            None => (0..n).map(|index| self.columns[index * (n + 1)]).sum(),
+            Some(sparse) => sparse.diagonal(state),
+            None => self.columns[state * (self.pivots.len() + 1)],
         }
     }
 

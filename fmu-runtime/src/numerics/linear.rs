@@ -8,16 +8,17 @@ pub fn drop_infinite_slopes(slopes: &mut [f64]) {
     slopes.iter_mut().filter(|slope| !slope.is_finite()).for_each(|slope| *slope = 0.0);
 }
 
-/// Replaces a matrix by its LU factors, with the inverse of each pivot on the diagonal. A singular
-/// matrix leads to solutions that are not finite.
-#[inline]
+/// Replaces a matrix by its LU factors, with the inverse of each pivot on the diagonal. `pivots`
+/// gets the order of its rows. A singular matrix leads to solutions that are not finite.
+#[inline(always)]
 pub fn factor(n: usize, matrix: &mut [f64], pivots: &mut [usize]) {
     let (matrix, pivots) = (&mut matrix[..n * n], &mut pivots[..n]);
+    pivots.iter_mut().enumerate().for_each(|(row, pivot)| *pivot = row);
     for k in 0..n {
         let size = |row: usize| matrix[k * n + row].abs();
         let pivot = (k + 1..n).fold(k, |best, row| if size(row) > size(best) { row } else { best });
-        pivots[k] = pivot;
         if pivot != k {
+            pivots.swap(k, pivot);
             (0..n).for_each(|column| matrix.swap(column * n + k, column * n + pivot));
         }
         let (done, later) = matrix.split_at_mut((k + 1) * n);
@@ -34,23 +35,42 @@ pub fn factor(n: usize, matrix: &mut [f64], pivots: &mut [usize]) {
     }
 }
 
-/// Replaces the right-hand side by the solution, given what [`factor`] left.
-#[inline]
-pub fn solve(n: usize, factors: &[f64], pivots: &[usize], values: &mut [f64]) {
-    let (factors, values) = (&factors[..n * n], &mut values[..n]);
-    for (k, &pivot) in pivots[..n].iter().enumerate() {
-        if pivot != k {
-            values.swap(k, pivot);
-        }
-    }
+/// Replaces the right-hand side by the solution, given what [`factor`] left. It works in `room`.
+#[inline(always)]
+pub fn solve(n: usize, factors: &[f64], pivots: &[usize], side: &mut [f64], room: &mut [f64]) {
+    let (factors, side, values) = (&factors[..n * n], &mut side[..n], &mut room[..n]);
+    values.iter_mut().zip(&pivots[..n]).for_each(|(value, &row)| *value = side[row]);
     for k in 0..n {
         let value = values[k];
         (k + 1..n).for_each(|row| values[row] -= value * factors[k * n + row]);
     }
     for k in (0..n).rev() {
         let value = values[k] * factors[k * n + k];
-        values[k] = value;
+        side[k] = value;
         (0..k).for_each(|row| values[row] -= value * factors[k * n + row]);
+    }
+}
+
+/// [`factor`] and [`solve`] for matrices whose size changes.
+#[derive(Clone, Debug, Default)]
+pub struct Solver {
+    pivots: Vec<usize>,
+    room: Vec<f64>,
+}
+
+impl Solver {
+    pub fn with_capacity(n: usize) -> Self {
+        Self { pivots: Vec::with_capacity(n), room: Vec::with_capacity(n) }
+    }
+
+    pub fn factor(&mut self, n: usize, matrix: &mut [f64]) {
+        self.pivots.resize(n, 0);
+        self.room.resize(n, 0.0);
+        factor(n, matrix, &mut self.pivots);
+    }
+
+    pub fn solve(&mut self, factors: &[f64], side: &mut [f64]) {
+        solve(self.pivots.len(), factors, &self.pivots, side, &mut self.room);
     }
 }
 

@@ -10,21 +10,22 @@ use super::zero_crossings::{END, MIDDLE, PROBE, START};
 pub const MOST_PROBES: u32 = 64;
 const MOST_DIP_PROBES: u32 = 12;
 
+/// [`locate`] keeps the near end of its bracket in this sample, and overwrites the middle one too.
+pub const CLEAR: usize = END;
+
 /// Evaluates the dense output at a fraction of the step, into the sample [`PROBE`].
 pub type Probe<'a> = &'a mut dyn FnMut(&mut Evaluator, f64);
 
-/// The first fraction after the step's end, and up to `reach`, at which a switch has flipped.
-pub fn locate(evaluator: &mut Evaluator, probe: Probe, reach: f64) -> Option<f64> {
-    // The step is done with these two samples, so they now hold the ends of the bracket.
-    const CLEAR: usize = END;
+/// Narrows a bracket down to just past the crossing in it. The sample [`CLEAR`] holds its near end, and
+/// [`PROBE`] its far end, which has crossed.
+pub fn locate(evaluator: &mut Evaluator, probe: Probe, [mut clear, mut flipped]: [f64; 2]) -> f64 {
     const FLIPPED: usize = MIDDLE;
 
-    probe(evaluator, reach);
-    let mut switch = evaluator.crossings.first_crossed(PROBE)?;
+    let mut switch = evaluator.crossings.first_crossed(PROBE).unwrap_or_default();
     evaluator.crossings.samples.swap(PROBE, FLIPPED);
     let clock_tick = f64::EPSILON * evaluator.time.abs() / evaluator.step;
     let resolution = (2.0 * clock_tick).clamp(1e-13, 1e-9);
-    let (mut clear, mut flipped, mut weights, mut last_side) = (1.0, reach, [1.0; 2], None);
+    let (mut weights, mut last_side) = ([1.0; 2], None);
     for round in 1..MOST_PROBES {
         if flipped - clear <= resolution {
             break;
@@ -48,20 +49,20 @@ pub fn locate(evaluator: &mut Evaluator, probe: Probe, reach: f64) -> Option<f64
             weights[1 - side] *= 0.5;
         }
     }
-    Some(flipped)
+    flipped
 }
 
 /// Looks for a switching function that crosses 0 and comes back between two samples. A parabola
-/// through its samples says where it comes nearest, and the dense output is probed there.
+/// through its samples says where it comes nearest, and the dense output is probed there. This
+/// is for a system whose work limit can't afford bounds.
 pub fn find_dip(evaluator: &mut Evaluator, probe: Probe) -> Result<(), Crossing> {
-    let (middle, mut probes) = (evaluator.fraction_of(MIDDLE), 0);
+    let mut probes = 0;
     for switch in 0..evaluator.crossings.count() {
         for bound in 0..2 {
             let clearance = |evaluator: &Evaluator, sample| {
                 evaluator.crossings.clearances(switch, sample)[bound]
             };
-            let mut points = [(0.0, START), (middle, MIDDLE), (1.0, END)]
-                .map(|(fraction, sample)| (fraction, clearance(evaluator, sample)));
+            let mut points = sampled_points(evaluator, switch, bound);
             for round in 0..4 {
                 let found = near_miss(points).or(near_end(points).filter(|_| round == 0));
                 let Some(fraction) = found.filter(|_| probes < MOST_DIP_PROBES) else { break };
@@ -77,7 +78,22 @@ pub fn find_dip(evaluator: &mut Evaluator, probe: Probe) -> Result<(), Crossing>
     Ok(())
 }
 
+/// Whether [`find_dip`] would probe at all.
+pub fn suggests_dip(evaluator: &Evaluator) -> bool {
+    let suggests = |points| near_miss(points).or(near_end(points)).is_some();
+    (0..evaluator.crossings.count())
+        .any(|switch| (0..2).any(|bound| suggests(sampled_points(evaluator, switch, bound))))
+}
+
+/// A fraction of the step, and how far a switch is from one of its bounds there.
 type Point = (f64, f64);
+
+#[inline]
+fn sampled_points(evaluator: &Evaluator, switch: usize, bound: usize) -> [Point; 3] {
+    let point =
+        |fraction, sample| (fraction, evaluator.crossings.clearances(switch, sample)[bound]);
+    [point(0.0, START), point(evaluator.fractions[MIDDLE], MIDDLE), point(1.0, END)]
+}
 
 /// Where the parabola through three points is lowest, if that is between them and near or below 0.
 #[inline]

@@ -3,13 +3,21 @@
 
 use super::controller::StepController;
 use super::evaluator::Evaluator;
-use super::workspace::Vectors;
+use super::sizes::Sizes;
+use super::step_vectors::Vectors;
 
 /// Makes a state that has decayed to almost nothing 0, since subnormal numbers are slow on many
 /// processors.
 #[inline]
 pub fn flushed(value: f64) -> f64 {
     if value.abs() < 1e-100 { 0.0 } else { value }
+}
+
+/// One over a positive number, within 6%. That does for an error weight, and takes no division: negating
+/// the bits of a float nearly negates its logarithm.
+#[inline]
+fn rough_reciprocal(value: f64) -> f64 {
+    f64::from_bits(0x7fde_6238_22fc_16e6_u64.wrapping_sub(value.to_bits()))
 }
 
 /// How far a communication step has come.
@@ -25,6 +33,7 @@ pub struct Segment<'a> {
     pub evaluator: Evaluator<'a>,
     pub vectors: Vectors<'a>,
     pub controller: &'a mut StepController,
+    pub sizes: &'a mut Sizes,
     pub progress: &'a mut Progress,
     /// Seconds from the origin to the next stop.
     pub end: f64,
@@ -45,17 +54,24 @@ impl Segment<'_> {
     #[inline(always)]
     pub fn rescale(&mut self, n: usize) {
         self.evaluator.time = self.time();
-        let Vectors { state, nominal, scales, .. } = &mut self.vectors;
-        for (scale, (value, nominal)) in
-            scales[..n].iter_mut().zip(state[..n].iter().zip(&nominal[..n]))
+        let Vectors { state, scales, .. } = &mut self.vectors;
+        let limits = state[..n].iter().zip(&self.sizes.outgrown_at[..n]);
+        if !self.sizes.are_settled()
+            && limits.fold(false, |any, (value, &limit)| any | (value.abs() > limit))
         {
-            *scale = 1.0 / (value.abs() + nominal);
+            self.sizes.raise(|index| state[index].abs());
+        }
+        for (scale, (value, size)) in
+            scales[..n].iter_mut().zip(state[..n].iter().zip(&self.sizes.of_each[..n]))
+        {
+            *scale = rough_reciprocal(value.abs() + size);
         }
     }
 
-    /// Accepts the step that ends at `vectors.end`, for `n` states.
+    /// Accepts the step that ends at `vectors.end`, for `n` states. Says whether the system has moved
+    /// the state from there, which it may not do past a switch.
     #[inline(always)]
-    pub fn accept_step(&mut self, n: usize, step: f64) {
+    pub fn accept_step(&mut self, n: usize, step: f64, is_past_switch: bool) -> bool {
         let Vectors { state, end: reached, .. } = &mut self.vectors;
         for (value, &reached) in state[..n].iter_mut().zip(&reached[..n]) {
             *value = flushed(reached);
@@ -63,11 +79,11 @@ impl Segment<'_> {
         let later = self.progress.elapsed + step;
         self.progress.elapsed =
             if step >= self.remaining() || later > self.end { self.end } else { later };
-        if self.evaluator.sliding > 0 {
-            self.evaluator.project(self.time(), &mut self.vectors);
+        if self.evaluator.is_sliding() {
+            self.evaluator.project(self.time(), self.vectors.state);
         }
         self.account(step);
-        self.evaluator.system.accept(self.time(), self.vectors.state);
+        self.evaluator.system.accept(self.time(), self.vectors.state, !is_past_switch)
     }
 
     /// Charges the evaluations so far to the work limit, and credits it with simulated seconds.

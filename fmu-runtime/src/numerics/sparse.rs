@@ -4,9 +4,13 @@
 //! same bits everywhere. A pivot that comes out too small fails the step. A shorter one then has a
 //! larger diagonal.
 
+use super::differences;
+use super::evaluator::Evaluator;
 use super::linear::drop_infinite_slopes;
 use super::ordering::{elimination_order, group_of_each};
-use super::system::{Pattern, System};
+use super::step_vectors::Vectors;
+use super::system::Pattern;
+use super::zero_crossings::PROBE;
 
 const SMALLEST_PIVOT_OVER_SHIFT: f64 = 1e-6;
 
@@ -30,7 +34,7 @@ struct Group {
 #[derive(Debug, Default)]
 pub struct Sparse {
     pattern: Vec<Vec<usize>>,
-    pattern_lasts: bool,
+    pub pattern_lasts: bool,
     groups: Vec<Group>,
     /// In the order of elimination, as are the entries within a row.
     rows: Vec<Row>,
@@ -86,28 +90,45 @@ impl Sparse {
         }
     }
 
-    /// Takes the system's slopes, and returns how many evaluations that took.
-    pub fn evaluate(&mut self, system: &mut dyn System, time: f64, state: &[f64]) -> u32 {
-        if !self.pattern_lasts {
-            let Pattern { rows, lasts } = system.pattern(time, state);
-            if rows != self.pattern {
-                *self = Self::for_pattern(rows);
-            }
-            self.pattern_lasts = lasts;
+    pub fn set_pattern(&mut self, Pattern { rows, lasts, .. }: Pattern) {
+        if rows != self.pattern {
+            *self = Self::for_pattern(rows);
         }
-        let (direction, found) = (&mut self.work, &mut self.by_time);
+        self.pattern_lasts = lasts;
+    }
+
+    /// Takes the system's exact slopes. Returns false if it has none.
+    pub fn differentiate(&mut self, evaluator: &mut Evaluator, state: &[f64]) -> bool {
+        let (direction, found, mut is_exact) = (&mut self.work, &mut self.by_time, true);
+        let Evaluator { system, crossings, time, evaluations, .. } = evaluator;
+        let mut along = |indices: &[usize], found: &mut [f64]| {
+            indices.iter().for_each(|&index| direction[index] = 1.0);
+            is_exact &=
+                system.slopes(*time, state, direction, found, &mut crossings.samples[PROBE]);
+            indices.iter().for_each(|&index| direction[index] = 0.0);
+            *evaluations += 1;
+            drop_infinite_slopes(found);
+        };
         for Group { states, entries } in &self.groups {
-            states.iter().for_each(|&state| direction[state] = 1.0);
-            system.slopes(time, state, direction, found);
-            states.iter().for_each(|&state| direction[state] = 0.0);
+            along(states, found);
             entries.iter().for_each(|&(rate, entry)| self.slopes[entry] = found[rate]);
         }
-        direction[state.len()] = 1.0;
-        system.slopes(time, state, direction, found);
-        direction[state.len()] = 0.0;
+        along(&[state.len()], found);
+        is_exact
+    }
+
+    pub fn take_differences(&mut self, evaluator: &mut Evaluator, vectors: &mut Vectors) {
+        for Group { states, entries } in &self.groups {
+            differences::by_states(evaluator, vectors, states, &mut self.by_time);
+            for &(rate, entry) in entries {
+                let state = self.columns[entry];
+                self.slopes[entry] =
+                    self.by_time[rate] / (vectors.trial[state] - vectors.state[state]);
+            }
+        }
+        differences::by_time(evaluator, vectors, &mut self.by_time);
         drop_infinite_slopes(&mut self.slopes);
-        drop_infinite_slopes(found);
-        self.groups.len() as u32 + 1
+        drop_infinite_slopes(&mut self.by_time);
     }
 
     /// About how many evaluations would take as long as the slopes, a factoring and its solves.
@@ -153,8 +174,8 @@ impl Sparse {
         }
     }
 
-    pub fn trace(&self) -> f64 {
-        self.rows.iter().map(|row| self.slopes[row.diagonal]).sum()
+    pub fn diagonal(&self, state: usize) -> f64 {
+        self.slopes[self.rows[self.ranks[state]].diagonal]
     }
 
     #[inline]

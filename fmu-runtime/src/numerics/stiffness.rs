@@ -6,8 +6,8 @@
 
 use super::explicit;
 use super::jacobian::Jacobian;
+use super::step_vectors::Vectors;
 use super::vector::squared_norm;
-use super::workspace::Vectors;
 
 /// An inner step that was just tried.
 pub struct Trial {
@@ -40,8 +40,8 @@ pub fn score_implicit(trial: &Trial, vectors: &mut Vectors, jacobian: &Jacobian)
     let explicit_reach = jacobian.effort(n) / explicit::COST * explicit::STABLE_REACH;
     let rate = 0.5 * explicit_reach / trial.step.min(trial.room);
     // The eigenvalues add up to the trace, so a large trace proves stiffness without an iteration.
-    let is_stiff =
-        jacobian.trace(n).abs() > rate * n as f64 || fastest_rate(vectors, jacobian) > rate;
+    let trace: f64 = (0..n).map(|state| jacobian.diagonal(state)).sum();
+    let is_stiff = trace.abs() > rate * n as f64 || fastest_rate(vectors, jacobian) > rate;
     if is_stiff { -0.5 } else { 0.2 }
 }
 

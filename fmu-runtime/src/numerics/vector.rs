@@ -45,8 +45,9 @@ pub fn combine<const ROWS: usize>(
     }
 }
 
-/// `sum += Σ weights[row] · rows[row]`, for code that serves any number of states.
-pub fn add_rows(sum: &mut [f64], weights: &[f64], rows: &[f64]) {
+/// `sum = Σ weights[row] · rows[row]`, for code that serves any number of states.
+pub fn weighted_sum(sum: &mut [f64], weights: &[f64], rows: &[f64]) {
+    sum.fill(0.0);
     with_avx2(
         sum.len(),
         #[inline(always)]

@@ -12,12 +12,32 @@ pub const MIDDLE: usize = 1;
 pub const END: usize = 2;
 /// A sample that is overwritten by the next.
 pub const PROBE: usize = 3;
-/// The latest stage that is neither the middle nor the end.
-pub const OTHER: usize = 4;
+/// A stage between the middle and the end. The third-order rule has none.
+pub const LATE: usize = 4;
+/// The latest of the other stages.
+pub const OTHER: usize = 5;
+pub const SAMPLES: usize = 6;
+
+/// Why a step's samples may have missed something.
+#[derive(Clone, Copy, Default, PartialEq, Eq)]
+pub struct Suspicions {
+    /// A switching function changes by much, beside its distance from its bound.
+    pub is_near: bool,
+    /// The argument of a function changes by so much that the function is steep.
+    pub is_steep: bool,
+    /// The equations take the plain value of something that changes.
+    pub is_opaque: bool,
+}
+
+/// Half the distance to the nearest whole number.
+#[inline]
+fn floor_room(value: f64) -> f64 {
+    0.25 - 0.5 * (value - libm::floor(value) - 0.5).abs()
+}
 
 #[derive(Debug)]
 pub struct ZeroCrossings {
-    pub samples: [Switches; 5],
+    pub samples: [Switches; SAMPLES],
     /// For each switch at the start, the range `low..high` in which it keeps its branch. NaN stands
     /// for no bound.
     ranges: Vec<[f64; 2]>,
@@ -38,28 +58,54 @@ impl ZeroCrossings {
             SwitchKind::Floor => {
                 [libm::floor(value), (libm::floor(value) + 1.0).max(value.next_up())]
             }
-            SwitchKind::Angle => [f64::NAN; 2],
+            _ => [f64::NAN; 2],
         }));
     }
 
-    /// Whether all three samples are so far from every switch that no closer look is needed. It
-    /// works without [`Self::arm`].
+    /// What the samples at the start, the middle and the end show. It works without [`Self::arm`].
     #[inline]
-    pub fn are_far(&self) -> bool {
+    pub fn inspect(&self) -> Suspicions {
         let [start, middle, end, ..] = &self.samples;
-        if middle.len() != start.len() || end.len() != start.len() {
-            return false;
-        }
-        start.iter().zip(middle).zip(end).fold(true, |far, ((start, middle), end)| {
+        let is_near = middle.len() != start.len() || end.len() != start.len();
+        let mut found = Suspicions { is_near, ..Suspicions::default() };
+        for ((start, middle), end) in start.iter().zip(middle).zip(end) {
             let (kind, start, middle, end) = (start.kind, start.value, middle.value, end.value);
-            let room = match kind {
-                SwitchKind::Sign => 0.5 * start.abs(),
-                SwitchKind::Floor => 0.25 - 0.5 * (start - libm::floor(start) - 0.5).abs(),
-                SwitchKind::Angle => WIDEST_TURN,
-            };
-            let near = (middle - start).abs() + (end - start).abs() > room;
-            far & !near
-        })
+            let change = (middle - start).abs() + (end - start).abs();
+            match kind {
+                SwitchKind::Sign => found.is_near |= change > 0.5 * start.abs(),
+                _ if change == 0.0 => {}
+                SwitchKind::Floor => found.is_near |= change > floor_room(start),
+                SwitchKind::Angle => found.is_near |= change > WIDEST_TURN,
+                SwitchKind::Opaque => found.is_opaque = true,
+                _ => {
+                    found.is_steep |=
+                        kind.is_steep(start.min(middle).min(end), start.max(middle).max(end), 1.0)
+                }
+            }
+        }
+        found
+    }
+
+    /// Whether each switching function that is near its bound runs along a straight line, and so
+    /// can't have crossed and come back. `fractions` says where each sample was taken.
+    pub fn are_straight(&self, fractions: &[f64; SAMPLES]) -> bool {
+        let [start, middle, end, _, late, _] = &self.samples;
+        let is_aligned = [middle, end, late].iter().all(|sample| sample.len() == start.len());
+        is_aligned
+            && start.iter().enumerate().all(|(at, &Switch { value: start, kind })| {
+                let rise = end[at].value - start;
+                let bend = |sample: usize| {
+                    (self.samples[sample][at].value - start - fractions[sample] * rise).abs()
+                };
+                let bend = bend(MIDDLE).max(bend(LATE));
+                let change = rise.abs() + bend;
+                match kind {
+                    SwitchKind::Sign if change <= 0.25 * start.abs() => true,
+                    SwitchKind::Floor if change <= 0.5 * floor_room(start) => true,
+                    SwitchKind::Sign | SwitchKind::Floor => bend <= 0.03 * rise.abs(),
+                    _ => true,
+                }
+            })
     }
 
     /// The first switch that went another way in this sample than at the start.

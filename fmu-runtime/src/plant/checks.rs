@@ -17,7 +17,7 @@ pub fn check_step(step: f64, longest: f64) -> Result {
 
 /// Checks the values of every input, parameter and start value among the variables.
 pub fn check_ranges<T: Real, V: Variables<T>>(variables: &V) -> Result {
-    check_values(V::FIELDS, &|index| variables.value_at(index).value())
+    check_values(V::FIELDS, &|index| variables.value_at(index).number())
 }
 
 fn check_values(fields: &'static [Field], value_at: &dyn Fn(usize) -> f64) -> Result {

@@ -95,7 +95,7 @@ pub trait Plant<T: Real>: Variables<T> + Default + 'static {
     fn check_scheme(&self, state: &Self::State, time: T) -> Result {
         let Some(scheme) = Self::SCHEME else { return Ok(()) };
         let (step, mut end) = (1e-6 * Self::EXPERIMENT.step, *state);
-        scheme(self, &mut end, time.value(), step)?;
+        scheme(self, &mut end, time.number(), step)?;
         let rates = [self.rates(state, time), self.rates(&end, time + step)];
         let [states, rates] = [[*state, end], rates].map(|pair| pair.map(|it| numbers(&it)));
         check_consistency(Self::State::FIELDS, step, states, rates)

@@ -120,30 +120,39 @@ impl Field {
     }
 }
 
+/// The body of a `const fn` that searches fields and their members. Those can't take a closure.
+macro_rules! any_field {
+    ($fields:ident, $function:ident, |$field:ident| $test:expr) => {
+        match $fields {
+            [] => false,
+            [$field, rest @ ..] => $test || $function($field.members) || $function(rest),
+        }
+    };
+}
+
 /// Whether any field, however deep in groups, is discrete.
 pub const fn any_discrete(fields: &[Field]) -> bool {
-    match fields {
-        [] => false,
-        [first, rest @ ..] => first.discrete || any_discrete(first.members) || any_discrete(rest),
-    }
+    any_field!(fields, any_discrete, |field| field.discrete)
 }
 
 /// Whether any field, however deep in groups, is a part.
 pub const fn any_part(fields: &[Field]) -> bool {
-    match fields {
-        [] => false,
-        [first, rest @ ..] => first.is_part || any_part(first.members) || any_part(rest),
-    }
+    any_field!(fields, any_part, |field| field.is_part)
 }
 
 /// Whether any field, however deep in groups, declares a bound.
 pub const fn any_bounded(fields: &[Field]) -> bool {
-    match fields {
-        [] => false,
-        [first, rest @ ..] => {
-            first.range.is_bounded() || any_bounded(first.members) || any_bounded(rest)
-        }
-    }
+    any_field!(fields, any_bounded, |field| field.range.is_bounded())
+}
+
+/// Whether any discrete field, however deep in groups, declares a bound.
+pub const fn any_bounded_discrete(fields: &[Field]) -> bool {
+    any_field!(fields, any_bounded_discrete, |field| field.discrete && field.range.is_bounded())
+}
+
+/// Whether any field, however deep in groups, is a Boolean.
+pub const fn any_boolean(fields: &[Field]) -> bool {
+    any_field!(fields, any_boolean, |field| field.boolean)
 }
 
 /// For each value, whether it starts where the importer says.

@@ -9,6 +9,7 @@ pub mod hash;
 mod matrices;
 pub mod model;
 pub mod parts;
+pub mod queues;
 pub mod real;
 pub mod tables;
 pub mod variables;

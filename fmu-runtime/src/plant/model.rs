@@ -4,7 +4,8 @@ use std::marker::PhantomData;
 
 use super::equations::Plant;
 use super::parts::Assembly;
-use super::real::{Dual, Switching, Trace};
+use super::real::{Dual, Switching, Tagged, Trace};
+use crate::numerics::Interval;
 
 /// A plant of `f64` whose equations are written for every [`Real`](crate::Real), so that the runtime
 /// can also run them in its own number types. Every such plant is one by itself.
@@ -19,6 +20,12 @@ pub trait Model: Plant<f64> + Assembly<Number = f64> {
     /// The same for derivatives.
     #[doc(hidden)]
     type Differentiated: Plant<Dual>;
+    /// The same for bounds over a step.
+    #[doc(hidden)]
+    type Bounded: Plant<Interval>;
+    /// The same for running its events.
+    #[doc(hidden)]
+    type Tagged: Plant<Tagged>;
     /// The same for dependencies.
     #[doc(hidden)]
     type Traced: Plant<Trace>;
@@ -29,10 +36,14 @@ impl<P: Plant<f64> + Assembly<Number = f64>> Model for P
 where
     P::InSwitching: Plant<Switching>,
     P::InDual: Plant<Dual>,
+    P::InInterval: Plant<Interval>,
+    P::InTagged: Plant<Tagged>,
     P::InTrace: Plant<Trace>,
 {
     type Stepped = P::InSwitching;
     type Differentiated = P::InDual;
+    type Bounded = P::InInterval;
+    type Tagged = P::InTagged;
     type Traced = P::InTrace;
 }
 

@@ -37,13 +37,6 @@ pub trait Variables<T: Real>: Copy {
         found
     }
 
-    /// The nominal value of each variable that declares one, and `undeclared` for the others.
-    #[doc(hidden)]
-    #[inline]
-    fn nominal_or(undeclared: f64) -> Self {
-        Self::from_fn(0, &|_| undeclared.into())
-    }
-
     /// Copies the values to the start of `list`.
     #[inline]
     fn store(&self, list: &mut [T]) {
@@ -67,10 +60,6 @@ pub trait Variables<T: Real>: Copy {
     }
 }
 
-/// Below its nominal, a state's error counts as absolute. One that declares none may well be small,
-/// as a current in amperes or a trace of a chemical is.
-pub const UNDECLARED_NOMINAL: f64 = 1e-3;
-
 /// Variables in any number type, from plain numbers.
 #[inline(always)]
 pub fn from_numbers<T: Real, V: Variables<T>>(numbers: &[f64]) -> V {
@@ -82,7 +71,7 @@ pub fn from_numbers<T: Real, V: Variables<T>>(numbers: &[f64]) -> V {
 #[inline(always)]
 pub fn write_numbers<T: Real, V: Variables<T>>(variables: &V, numbers: &mut [f64]) {
     let numbers = &mut numbers[..V::LEN];
-    variables.for_each(0, &mut |index, value| numbers[index] = value.value());
+    variables.for_each(0, &mut |index, value| numbers[index] = value.number());
 }
 
 /// The values as a list of plain numbers.
@@ -90,6 +79,11 @@ pub fn numbers<T: Real, V: Variables<T>>(variables: &V) -> Vec<f64> {
     let mut numbers = vec![0.0; V::LEN];
     write_numbers(variables, &mut numbers);
     numbers
+}
+
+/// Whether any value differs.
+pub fn differs<T: Real, V: Variables<T>>(one: &V, other: &V) -> bool {
+    (0..V::LEN).any(|index| one.value_at(index).number() != other.value_at(index).number())
 }
 
 /// Evaluates a part's equations. Tracing explores their branches on their own, so that the number of
@@ -104,9 +98,9 @@ pub fn separately<T: Real, V: Variables<T>>(equations: impl Fn() -> V) -> V {
 }
 
 /// The same variables in another number type.
-#[inline]
+#[inline(always)]
 pub fn convert<T: Real, U: Real, V: Variables<U>>(variables: &impl Variables<T>) -> V {
-    V::from_fn(0, &|index| variables.value_at(index).value().into())
+    V::from_fn(0, &|index| variables.value_at(index).number().into())
 }
 
 impl<T: Real> Variables<T> for T {

@@ -2,6 +2,7 @@
 
 use std::panic::Location;
 
+use crate::plant::queues::Queues;
 use crate::plant::real::Real;
 
 /// Says which events happen now. See [`Plant::events`](crate::Plant::events).
@@ -9,14 +10,34 @@ use crate::plant::real::Real;
 /// Each condition is true for one moment, when it comes about, as in Modelica's `when`.
 pub struct When<'a, T> {
     time: T,
-    answer: &'a mut dyn FnMut(Site, Condition<T>) -> bool,
+    answer: Answer<'a, T>,
+    /// How many parts have run their events so far.
+    pub(crate) part: u32,
+    /// `None` while the signals are only watched.
+    pub(crate) queues: Option<&'a mut Queues>,
     pub(crate) failure: Option<&'static str>,
     /// Set by the default `events`, so that a plant without its own pays for no checks.
     pub(crate) has_no_events: bool,
 }
 
-/// The place in the source that asks, which tells conditions apart even if some are skipped.
-pub type Site = &'static Location<'static>;
+/// Says whether a condition's event happens now.
+pub type Answer<'a, T> = &'a mut dyn FnMut(Site, Condition<T>) -> bool;
+
+/// Who asks: a place in the source, and which part runs it.
+#[derive(Clone, Copy, Debug)]
+pub struct Site {
+    location: &'static Location<'static>,
+    part: u32,
+}
+
+impl PartialEq for Site {
+    #[inline]
+    fn eq(&self, other: &Self) -> bool {
+        // The addresses nearly always decide, which saves comparing the files' names.
+        self.part == other.part
+            && (std::ptr::eq(self.location, other.location) || self.location == other.location)
+    }
+}
 
 #[derive(Clone, Copy)]
 pub enum Condition<T> {
@@ -32,8 +53,14 @@ pub enum Condition<T> {
 
 impl<'a, T: Real> When<'a, T> {
     #[inline]
-    pub(crate) fn new(time: T, answer: &'a mut dyn FnMut(Site, Condition<T>) -> bool) -> Self {
-        Self { time, answer, failure: None, has_no_events: false }
+    pub(crate) fn new(time: T, answer: Answer<'a, T>) -> Self {
+        Self { time, answer, part: 0, queues: None, failure: None, has_no_events: false }
+    }
+
+    #[inline]
+    #[track_caller]
+    fn ask(&mut self, condition: Condition<T>) -> bool {
+        (self.answer)(Site { location: Location::caller(), part: self.part }, condition)
     }
 
     /// The present time.
@@ -45,7 +72,7 @@ impl<'a, T: Real> When<'a, T> {
     #[inline]
     #[track_caller]
     pub fn falls(&mut self, signal: T) -> bool {
-        (self.answer)(Location::caller(), Condition::Falls(signal))
+        self.ask(Condition::Falls(signal))
     }
 
     /// The signal goes above 0.
@@ -59,42 +86,42 @@ impl<'a, T: Real> When<'a, T> {
     #[inline]
     #[track_caller]
     pub fn becomes(&mut self, condition: bool) -> bool {
-        (self.answer)(Location::caller(), Condition::Becomes(condition))
+        self.ask(Condition::Becomes(condition))
     }
 
     /// This time comes. It may follow from inputs, parameters and discrete variables.
     #[inline]
     #[track_caller]
     pub fn at(&mut self, time: T) -> bool {
-        (self.answer)(Location::caller(), Condition::At(time))
+        self.ask(Condition::At(time))
     }
 
     /// The time is a whole multiple of the period, as it is at 0.
     #[inline]
     #[track_caller]
     pub fn every(&mut self, period: T) -> bool {
-        (self.answer)(Location::caller(), Condition::Every(period))
+        self.ask(Condition::Every(period))
     }
 
     /// The run starts. The state has its initial values.
     #[inline]
     #[track_caller]
     pub fn starts(&mut self) -> bool {
-        (self.answer)(Location::caller(), Condition::Starts)
+        self.ask(Condition::Starts)
     }
 
     /// The signal is below 0, whether or not it was before.
     #[inline]
     #[track_caller]
     pub(crate) fn is_below(&mut self, signal: T) -> bool {
-        (self.answer)(Location::caller(), Condition::IsBelow(signal))
+        self.ask(Condition::IsBelow(signal))
     }
 
     /// This time has come, or has passed.
     #[inline]
     #[track_caller]
     pub(crate) fn has_come(&mut self, time: T) -> bool {
-        (self.answer)(Location::caller(), Condition::HasCome(time))
+        self.ask(Condition::HasCome(time))
     }
 
     /// Makes the step fail, from the body of an event.

@@ -76,7 +76,7 @@ fn delays_samples_and_quantizers_follow_their_closed_forms() {
 }
 
 #[test]
-fn a_delay_may_be_zero_and_says_when_it_is_full() {
+fn a_delay_may_be_zero_or_many_periods_long() {
     let mut bench: Bench = Bench::default();
     bench.late.time = 0.0;
     let mut run = Simulation::start(bench).unwrap();
@@ -84,7 +84,8 @@ fn a_delay_may_be_zero_and_says_when_it_is_full() {
     assert!((run.plant().late.outputs().output - 6_f64.sin()).abs() < 1.1e-5);
 
     let mut run = Simulation::<Bench>::start(Bench { rate: 1e3, ..Bench::default() }).unwrap();
-    assert!(run.step(1.0).unwrap_err().to_string().contains("raise its tolerance"));
+    run.step(1.0).unwrap();
+    assert!((run.plant().late.outputs().output - 300_f64.sin()).abs() < 1.1e-5);
 }
 
 #[derive(Variables)]

@@ -6,6 +6,7 @@ use motor::Motor;
 use servo::Servo;
 use thermostat::Thermostat;
 
+use crate::event_mode::{assert_near, pinned};
 use crate::support::Fmu;
 
 /// Each model, its first state, and a step that meets a few events.
@@ -61,6 +62,39 @@ fn pinned_states_go_on_as_an_unbroken_run_does() {
         let traces = [&mut unbroken, &mut resumed].map(|fmu| trace(fmu, output, step));
         for (expected, found) in traces[0].iter().zip(&traces[1]) {
             assert!((found - expected).abs() < 1e-5, "{model}: {found} is not {expected}");
+        }
+    }
+}
+
+#[test]
+fn a_pinned_state_with_tags_sizes_and_a_queue_goes_on_too() {
+    let (mut unbroken, mut resumed) = (Fmu::started("servo"), Fmu::new("servo"));
+    unbroken.set("target", 3.0).and(unbroken.step(0.091)).unwrap();
+    resumed.load(&pinned("servo-queued")).unwrap();
+    let traces = [&mut unbroken, &mut resumed].map(|fmu| trace(fmu, "speed", 0.013));
+    traces[0]
+        .iter()
+        .zip(&traces[1])
+        .for_each(|(&expected, &found)| assert_near(found, expected, 1e-5));
+}
+
+#[test]
+fn the_ball_comes_to_rest_at_any_step_and_start_time() {
+    for (start, restitution) in
+        [0.0, -7.3, 1e3, 1e6, 1.8e9].into_iter().flat_map(|it| [(it, 0.7), (it, 0.99)])
+    {
+        for step in [0.01, 0.37, 100.0, 1e5] {
+            let mut ball = Fmu::new("ball");
+            ball.set("e", restitution).and(ball.enter(start, None)).and(ball.exit()).unwrap();
+            while ball.time < start + 100.0 {
+                ball.step(step)
+                    .unwrap_or_else(|error| panic!("{start} {restitution} {step}: {error}"));
+            }
+            assert_eq!(
+                [ball.get("h"), ball.get("v")],
+                [Ok(0.0), Ok(0.0)],
+                "{start} {restitution} {step}"
+            );
         }
     }
 }

@@ -44,6 +44,9 @@ macro_rules! plant {
 }
 pub(crate) use plant;
 
+/// From the whole run as one step, through odd ones, to fine ones.
+pub const STEP_COUNTS: [u32; 6] = [1, 2, 7, 50, 100, 3000];
+
 /// 1 if the condition holds, and else 0.
 pub fn unit<T: From<f64>>(condition: bool) -> T {
     f64::from(condition).into()

@@ -40,7 +40,7 @@ impl<T: Real> Plant<T> for Sampled<T> {
 
     fn events(&mut self, state: &mut Level<T>, when: &mut When<T>) {
         if when.becomes(self.boost) {
-            self.gain = self.gain * 2.0;
+            self.gain *= 2.0;
         }
         if when.every(self.period) {
             self.held = self.gain * (T::one() - state.x);

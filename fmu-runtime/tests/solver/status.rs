@@ -49,15 +49,15 @@ plant!(Blocks(_, x, _) -> [T; 10] { std::array::from_fn(|index| match index % 2 
     0 => x[index + 1],
     _ => unit::<T>(x[index] < 0.0) * 20.0 - 3.0 - index as f64 * 0.1,
 })}
-    const WORK_LIMIT: WorkLimit = WorkLimit { per_second: 1e5, reserve: 1e4 };
+    const WORK_LIMIT: WorkLimit = WorkLimit { per_second: 1e5, reserve: 1e3 };
 );
 
 #[test]
-fn chatter_that_cannot_be_resolved_warns_before_it_has_drifted_far() {
+fn chatter_that_the_work_limit_leaves_unresolved_warns_before_it_has_drifted_far() {
     let mut blocks = Blocks::start([0.0; 3], [0.0; 10]);
     assert!(complaint(&mut blocks, 0.01, 1000).unwrap().starts_with("warning"));
     assert!(blocks.state().x.iter().all(|value| value.abs() < 5e-3), "{:?}", blocks.state().x);
-    assert!(blocks.evaluations() as f64 <= 1e4 + (1e5 + 900.0) * blocks.time());
+    assert!(blocks.evaluations() as f64 <= 1e3 + (1e5 + 900.0) * blocks.time());
 }
 
 plant!(Runaway(_, [x], _) -> [T; 1] { [x * x] });

@@ -2,9 +2,7 @@
 
 use std::f64::consts::{PI, TAU};
 
-use crate::equations::{assert_near, plant, run, unit};
-
-const STEP_COUNTS: [u32; 6] = [1, 2, 7, 50, 100, 3000];
+use crate::equations::{STEP_COUNTS, assert_near, plant, run, unit};
 
 plant!(Heater([peak, frequency, _], _, t) -> [T; 1] { [(peak * (t * frequency * TAU).sin()).squared() / 50.0] });
 
@@ -64,17 +62,6 @@ fn the_crests_of_a_sine_are_found() {
     }
 }
 
-plant!(Bump(_, _, t) -> [T; 1] { [(-((t - 7.3) * 1e3).squared()).exp() * 1e3] }
-    const LONGEST_INNER_STEP: f64 = 2e-3;
-);
-
-#[test]
-fn a_cap_on_the_inner_step_finds_a_smooth_lone_pulse() {
-    for steps in STEP_COUNTS {
-        assert_near(run(&mut Bump::start([0.0; 3], [0.0]), 10.0, steps)[0], PI.sqrt(), 1e-5);
-    }
-}
-
 plant!(Trampoline([stiffness, ..], [h, v], _) -> [T; 2] { [v, (-h).max(T::zero()) * stiffness - 9.81] });
 
 #[test]
@@ -110,53 +97,6 @@ fn an_integrator_stops_at_its_limit_in_little_work_even_if_a_step_ends_just_shor
             assert_near(run(&mut integrator, 3.0, 2)[0], limit, 1e-8 * rate);
             assert!(integrator.evaluations() < 1000, "{limit} {early}");
         }
-    }
-}
-
-fn sign<T: fmu_runtime::Real>(value: T) -> T {
-    T::from(if value > 0.0 {
-        1.0
-    } else if value < 0.0 {
-        -1.0
-    } else {
-        0.0
-    })
-}
-
-plant!(Block([push, ramp, _], [_, v], t) -> [T; 2] { [v, push + ramp * t - sign(v)] });
-
-#[test]
-fn dry_friction_holds_a_block_and_lets_it_go() {
-    for (push, steps) in [0.5, -0.5].into_iter().flat_map(|it| STEP_COUNTS.map(|n| (it, n))) {
-        let mut block = Block::start([push, 0.0, 0.0], [0.0, 1.0]);
-        assert_near(run(&mut block, 1000.0, steps)[0], 0.5 / (1.0 - push), 1e-7);
-        assert!(block.evaluations() < 500 + 100 * u64::from(steps), "{}", block.evaluations());
-
-        let mut block = Block::start([0.0, push, 0.0], [0.0, 0.0]);
-        assert_near(run(&mut block, 5.0, steps)[0], push * 27.0 / 6.0, 1e-6);
-    }
-}
-
-plant!(Pair(_, [x, v, y, w], _) -> [T; 4] { [v, -x - sign(v) * 0.15, w, -y * 4.0 - sign(w) * 0.6] });
-
-#[test]
-fn two_oscillators_with_dry_friction_each_stop_where_they_should() {
-    for steps in STEP_COUNTS {
-        // Each half swing loses 0.3, until the spring is too weak to move the mass.
-        let end = run(&mut Pair::start([0.0; 3], [1.0, 0.0, 0.7, 0.0]), 100.0, steps);
-        assert_near(end[0], -0.1, 1e-5);
-        assert_near(end[2], 0.1, 1e-5);
-    }
-}
-
-plant!(Follower(_, [x, _], t) -> [T; 2] { [unit::<T>(x < t.sin() * 0.5 + 1.0) * 3.0 - x, unit(x < t.sin() * 0.5 + 1.0)] });
-
-#[test]
-fn a_relay_without_hysteresis_follows_a_moving_target_with_the_right_mean() {
-    for steps in STEP_COUNTS {
-        let end = run(&mut Follower::start([0.0; 3], [1.0, 0.0]), 10.0 * TAU, steps);
-        assert_near(end[0], 1.0, 1e-6);
-        assert_near(end[1], 10.0 * TAU / 3.0, 1e-4);
     }
 }
 

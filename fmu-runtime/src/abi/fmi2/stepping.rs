@@ -70,6 +70,7 @@ guarded! {
         let update = instance.update()?;
         let answer = EventInfo {
             needs_update: update.needs_update.into(),
+            nominals_changed: update.nominals_changed.into(),
             states_changed: update.state_changed.into(),
             next_time_defined: update.next_time.is_some().into(),
             next_time: update.next_time.unwrap_or(0.0),

@@ -34,6 +34,12 @@ guarded! {
         Ok(Status::warning_if(host.last_step.warned))
     }
 
+    // The standard has an FMU ignore this call unless it declares `providesEvaluateDiscreteStates`.
+    #[Evaluate]
+    fn fmi3EvaluateDiscreteStates(_instance) {
+        Ok(())
+    }
+
     #[Update]
     fn fmi3UpdateDiscreteStates(
         instance,
@@ -48,7 +54,7 @@ guarded! {
         unsafe {
             put(needs_update, update.needs_update.into(), "discreteStatesNeedUpdate")?;
             put(terminate_simulation, 0, "terminateSimulation")?;
-            put(nominals_changed, 0, "nominalsOfContinuousStatesChanged")?;
+            put(nominals_changed, update.nominals_changed.into(), "nominalsOfContinuousStatesChanged")?;
             put(states_changed, update.state_changed.into(), "valuesOfContinuousStatesChanged")?;
             put(next_time_defined, update.next_time.is_some().into(), "nextEventTimeDefined")?;
             put(next_time, update.next_time.unwrap_or(0.0), "nextEventTime")

@@ -11,9 +11,6 @@ type Qualifier = c_int;
 type DependencyKind = c_int;
 
 refused! {
-    "separate evaluation of discrete states" {
-        fmi3EvaluateDiscreteStates();
-    }
     "structural parameters" {
         fmi3EnterConfigurationMode();
         fmi3ExitConfigurationMode();

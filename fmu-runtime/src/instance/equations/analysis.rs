@@ -17,9 +17,16 @@ pub struct View {
 }
 
 /// Every slot and its change, given the values and the changes of time, the settings and the state.
-pub fn differentiate<P: Plant<Dual>>(knowns: &[f64], seeds: &[f64], view: &View) -> Vec<Dual> {
-    let known = |slot: usize| Dual::new(knowns[slot], seeds[slot]);
-    let calculated = |slot: usize, initial| initial + Dual::new(0.0, seeds[slot]);
+/// `shifts` moves the point, and may be empty.
+pub fn differentiate<P: Plant<Dual>>(
+    knowns: &[f64],
+    shifts: &[f64],
+    seeds: &[f64],
+    view: &View,
+) -> Vec<Dual> {
+    let change = |slot: usize| Dual::new(shifts.get(slot).copied().unwrap_or(-0.0), seeds[slot]);
+    let known = |slot: usize| change(slot) + knowns[slot];
+    let calculated = |slot: usize, initial| initial + change(slot);
     evaluate::<Dual, P>(&known, view, &calculated)
 }
 

@@ -2,8 +2,11 @@
 
 mod analysis;
 mod context;
+mod exchanged;
 mod plant_backend;
 mod records;
+mod rings;
+mod slopes;
 mod values;
 
 pub use plant_backend::PlantBackend;

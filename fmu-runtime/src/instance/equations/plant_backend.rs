@@ -2,25 +2,27 @@
 
 use super::analysis::View;
 use super::context::Context;
+use super::exchanged::Exchanged;
+use super::slopes::Direction;
 use super::values::Values;
-use super::{analysis, records};
-use crate::driver::{Exchange, INDICATORS, Run, Scratch};
+use super::{analysis, records, slopes};
+use crate::driver::{INDICATORS, Run, Scratch};
 use crate::error::Result;
 use crate::instance::backend::{
     Backend, Capabilities, Dependencies, Host, Interface, Origin, Records, Update,
 };
-use crate::instance::catalog::{Entry, Section, extend_for_model_exchange};
+use crate::instance::catalog::{Entry, extend_for_model_exchange};
 use crate::plant::equations::Plant;
 use crate::plant::model::Model;
 use crate::plant::real::Dual;
-use crate::plant::variables::from_numbers;
+use crate::plant::variables::{differs, from_numbers};
 
 /// `DESCRIBES` is set only in the build that writes the description.
 pub struct PlantBackend<M: Model, const DESCRIBES: bool> {
     values: Values<M::Stepped>,
     run: Run,
     /// Only in Model Exchange.
-    exchange: Option<Box<Exchange>>,
+    exchange: Option<Box<Exchanged>>,
     context: Context,
 }
 
@@ -31,9 +33,10 @@ impl<M: Model, const DESCRIBES: bool> PlantBackend<M, DESCRIBES> {
     pub fn create(origin: &Origin) -> Result<Box<dyn Backend>> {
         let around = Context::new(origin, Self::LEN)?;
         Ok(around.run(Self::LEN, || {
-            let (run, context) = (Run::new::<M>(), around.clone());
-            let exchange = (origin.interface == Interface::ModelExchange).then(Box::default);
-            Box::new(Self { values: Values::new(), run, exchange, context })
+            let (values, context) = (Values::new(), around.clone());
+            let exchange = (origin.interface == Interface::ModelExchange)
+                .then(|| Exchanged::new::<M>().into());
+            Box::new(Self { run: Run::new::<M>(&values.plant), values, exchange, context })
         }))
     }
 
@@ -45,36 +48,10 @@ impl<M: Model, const DESCRIBES: bool> PlantBackend<M, DESCRIBES> {
     #[inline]
     fn change<R>(
         &mut self,
-        work: impl FnOnce(&mut Values<M::Stepped>, &mut Run, Option<&mut Exchange>) -> R,
+        work: impl FnOnce(&mut Values<M::Stepped>, &mut Run, Option<&mut Exchanged>) -> R,
     ) -> R {
         self.context
             .run(Self::LEN, || work(&mut self.values, &mut self.run, self.exchange.as_deref_mut()))
-    }
-
-    /// Never inlined, so that the outputs' equations are compiled once.
-    #[inline(never)]
-    fn read_at(&mut self, time: f64, sections: u8, slots: &mut [f64]) {
-        self.change(|values, _, _| values.read(time, sections, slots));
-    }
-
-    /// Model Exchange has no communication steps, so `before_step` runs, on a copy, before every read.
-    #[inline(never)]
-    fn read_for_solver(&mut self, time: f64, sections: u8, slots: &mut [f64]) {
-        self.read_at(time, Section::State as u8, slots);
-        let started = self.change(|Values { plant, state, started }, _, _| {
-            plant.before_step(state);
-            std::mem::replace(started, true)
-        });
-        self.read_at(time, sections & !(Section::State as u8), slots);
-        self.change(|values, run, exchange| {
-            (values.state, values.started) =
-                (from_numbers(&slots[Values::<M::Stepped>::STATE..]), started);
-            if let Some(exchange) = exchange.filter(|_| Section::Indicators.is_in(sections)) {
-                let Values { plant, state, .. } = values;
-                let found = exchange.indicators::<M>(run, plant, state, time);
-                slots[Values::<M::Stepped>::INDICATORS..].copy_from_slice(&found);
-            }
-        });
     }
 
     fn view(&self, started: bool) -> View {
@@ -111,11 +88,10 @@ impl<M: Model, const DESCRIBES: bool> Backend for PlantBackend<M, DESCRIBES> {
     }
 
     fn read(&mut self, host: &Host, sections: u8, slots: &mut [f64]) -> Result {
-        if self.exchange.is_some() {
-            self.read_for_solver(host.time, sections, slots);
-        } else {
-            self.read_at(host.time, sections, slots);
-        }
+        self.change(|values, run, exchange| match exchange {
+            Some(exchange) => exchange.read::<M>(values, run, host, sections, slots),
+            None => values.read(host.time, sections, slots),
+        });
         Ok(())
     }
 
@@ -145,13 +121,13 @@ impl<M: Model, const DESCRIBES: bool> Backend for PlantBackend<M, DESCRIBES> {
     }
 
     fn start(&mut self, host: &Host) -> Result {
-        self.change(|Values { plant, state, started }, run, exchange| {
-            plant.check()?;
-            run.start::<M>(plant, state, host.time)?;
+        self.change(|values, run, exchange| {
+            values.plant.check()?;
+            run.start::<M>(&mut values.plant, &mut values.state, host.time)?;
+            values.started = true;
             if let Some(exchange) = exchange {
-                exchange.arm::<M>(run, plant, state, host.time);
+                exchange.start::<M>(values, run, host.time);
             }
-            *started = true;
             Ok(())
         })
     }
@@ -170,17 +146,20 @@ impl<M: Model, const DESCRIBES: bool> Backend for PlantBackend<M, DESCRIBES> {
     }
 
     fn update(&mut self, &Host { time, .. }: &Host) -> Result<Update> {
-        self.change(|Values { plant, state, .. }, run, exchange| {
-            // A timed event is the only way to cap an outside solver's steps.
-            let cap =
-                if exchange.is_some() { M::Stepped::LONGEST_INNER_STEP } else { f64::INFINITY };
-            let state_changed = match exchange {
-                Some(exchange) => exchange.update::<M>(run, plant, state, time)?,
-                None => run.update::<M>(plant, state, time)?,
-            };
-            let next_time = Some(run.events.next_time.min(time + cap)).filter(|it| it.is_finite());
-            Ok(Update { state_changed, needs_update: false, next_time })
+        self.change(|values, run, exchange| {
+            if let Some(exchange) = exchange {
+                return exchange.update::<M>(values, run, time);
+            }
+            let before = values.state;
+            run.update::<M>(&mut values.plant, &mut values.state, time)?;
+            let state_changed = differs(&before, &values.state);
+            let next_time = Some(run.events.next_time).filter(|it| it.is_finite());
+            Ok(Update { state_changed, next_time, ..Update::default() })
         })
+    }
+
+    fn nominals(&self) -> Option<&[f64]> {
+        self.exchange.as_ref().filter(|_| self.values.started).map(|it| it.nominals())
     }
 
     fn set_state(&mut self, state: &[f64]) {
@@ -188,12 +167,10 @@ impl<M: Model, const DESCRIBES: bool> Backend for PlantBackend<M, DESCRIBES> {
     }
 
     fn complete_step(&mut self, host: &mut Host) -> Result {
-        host.last_step.needs_event =
-            self.change(|Values { plant, state, .. }, run, exchange| {
-                exchange.map_or(Ok(false), |exchange| {
-                    exchange.complete_step::<M>(run, plant, state, host.time)
-                })
-            })?;
+        host.last_step.needs_event = self.change(|values, run, exchange| {
+            exchange
+                .map_or(Ok(false), |exchange| exchange.complete_step::<M>(values, run, host.time))
+        })?;
         self.run.warning.iter().for_each(|warning| host.warn(warning));
         Ok(())
     }
@@ -214,18 +191,26 @@ impl<M: Model, const DESCRIBES: bool> Backend for PlantBackend<M, DESCRIBES> {
     }
 
     fn load(&mut self, records: &Records, time: f64) -> Result<bool> {
-        self.change(|values, run, exchange| records::load(values, run, exchange, records, time))?;
+        self.change(|values, run, exchange| {
+            records::load::<M>(values, run, exchange, records, time)
+        })?;
         Ok(self.values.started)
     }
 
     fn differentiate(&self, host: &Host, shifts: &[f64], seeds: &[f64]) -> Result<Vec<Dual>> {
         Ok(self.inspect(|values| {
-            let mut knowns = values.knowns(host.time);
-            knowns.iter_mut().zip(shifts).for_each(|(known, shift)| *known += shift);
-            let mut slopes = analysis::differentiate::<M::Differentiated>(
-                &knowns,
-                seeds,
-                &self.view(values.started),
+            let (knowns, view) = (values.knowns(host.time), self.view(values.started));
+            let evaluate = |shifts: &[f64], seeds: &[f64]| {
+                analysis::differentiate::<M::Differentiated>(&knowns, shifts, seeds, &view)
+            };
+            let least_size = |slot: usize| {
+                let state = slot.checked_sub(Values::<M::Stepped>::STATE);
+                state.map(|at| self.run.sizes.of_each[at])
+            };
+            let mut slopes = slopes::along(
+                &evaluate,
+                &Direction { knowns: &knowns, shifts, seeds },
+                &least_size,
             );
             slopes.extend(self.indicators().iter().map(|_| Dual::new(f64::NAN, f64::NAN)));
             slopes

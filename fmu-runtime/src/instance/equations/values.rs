@@ -20,8 +20,8 @@ pub struct Values<P: Plant<Switching>> {
 impl<P: Plant<Switching>> Values<P> {
     /// The first slot of each section after the settings, which follow time.
     pub const STATE: usize = 1 + P::LEN;
-    const RATES: usize = Self::STATE + P::State::LEN;
-    const OUTPUTS: usize = Self::RATES + P::State::LEN;
+    pub const RATES: usize = Self::STATE + P::State::LEN;
+    pub const OUTPUTS: usize = Self::RATES + P::State::LEN;
     pub const INDICATORS: usize = Self::OUTPUTS + P::Outputs::LEN;
 
     /// How many values the plant, its state and its outputs have.
@@ -48,7 +48,8 @@ impl<P: Plant<Switching>> Values<P> {
         [vec![time], numbers(&self.plant), numbers(&self.state)].concat()
     }
 
-    #[inline]
+    /// Never inlined, so that the outputs' equations are compiled once.
+    #[inline(never)]
     pub fn read(&mut self, time: f64, sections: u8, slots: &mut [f64]) {
         if !self.started || Section::Settings.is_in(sections) || Section::Rates.is_in(sections) {
             self.read_settings_and_rates(time, sections, slots);
@@ -89,7 +90,7 @@ impl<P: Plant<Switching>> Values<P> {
             self.state.set(index, value.into());
             return false;
         }
-        let before = self.plant.value_at(slot - 1).value();
+        let before = self.plant.value_at(slot - 1).number();
         self.plant.set(slot - 1, value.into());
         before.to_bits() != value.to_bits()
     }

@@ -4,13 +4,20 @@
 //! it by the allowed error, an event records a new point. The output is the same curve, later. So a
 //! steady input takes no memory, and a jump comes out as a jump, at its exact time.
 
+use std::collections::VecDeque;
+
 use fmu_runtime_derive::Variables;
 
 use crate::plant::equations::Plant;
+use crate::plant::queues::Point;
 use crate::plant::real::Real;
 use crate::plant::when::When;
 
-const MOST_POINTS: usize = 512;
+/// A delay's queue starts with room for so many points for each second of its time, and this many more.
+const POINTS_PER_SECOND: f64 = 2e4;
+const SPARE_POINTS: f64 = 512.0;
+/// It grows up to this, which takes 240 MB.
+const MOST_POINTS: usize = 10_000_000;
 const SMALLEST_SCALE: f64 = 1e-3;
 
 /// Passes its input on after a fixed time. Until then it gives the input's first value.
@@ -29,12 +36,9 @@ pub struct Delay<T = f64> {
     /// Recorded points that are on their way.
     #[local(discrete)]
     pending: T,
-    /// Where the oldest of them is in the ring.
-    #[internal(discrete)]
-    oldest: T,
-    /// Time and value of each point, and 1 if the input jumped there.
-    #[internal(discrete)]
-    ring: [[T; 3]; MOST_POINTS],
+    /// Hash of its full name, under which the run keeps those points.
+    #[internal]
+    queue: T,
     /// Size of the largest input so far.
     #[internal(discrete)]
     scale: T,
@@ -77,7 +81,7 @@ impl<T: Real> Curve<T> {
     }
 
     fn add(&mut self, [time, value, jumped]: [T; 3]) {
-        let earlier = if jumped.is_zero() { self.count.value() as usize } else { 0 }.min(3);
+        let earlier = if jumped.is_zero() { self.count.number() as usize } else { 0 }.min(3);
         let mut next =
             Self { times: [time; 4], count: ((earlier + 1) as f64).into(), ..Self::default() };
         next.differences[0] = value;
@@ -91,22 +95,37 @@ impl<T: Real> Curve<T> {
 }
 
 impl<T: Real> Delay<T> {
-    #[inline]
-    fn place_in_ring(&self, after_oldest: T) -> usize {
-        (self.oldest + after_oldest).value() as usize % MOST_POINTS
+    fn queue<'a>(&self, when: &'a mut When<T>) -> Option<&'a mut VecDeque<Point>> {
+        Some(when.queues.as_mut()?.of(self.queue.number() as u32))
     }
 
-    fn record(&mut self, point: [T; 3]) {
+    fn start(&mut self, when: &mut When<T>) {
+        self.scale = self.input.abs().max(SMALLEST_SCALE);
+        self.entering.add([when.time(), self.input, T::one()]);
+        self.leaving = self.entering;
+        if let Some(queues) = &mut when.queues {
+            queues.start(
+                self.queue.number() as u32,
+                SPARE_POINTS + POINTS_PER_SECOND * self.time.number(),
+            );
+        }
+    }
+
+    fn record(&mut self, point: [T; 3], when: &mut When<T>) {
+        let Some(queue) = self.queue(when).filter(|queue| queue.len() < MOST_POINTS) else {
+            return when.fail("a delay has ten million points on their way and can hold no more; raise its tolerance");
+        };
+        queue.push_back(point.map(T::number));
+        self.pending = (queue.len() as f64).into();
         self.entering.add(point);
-        self.ring[self.place_in_ring(self.pending)] = point;
-        self.pending += T::one();
         self.scale = self.scale.max(point[1].abs());
     }
 
-    fn release(&mut self) {
-        self.leaving.add(self.ring[self.place_in_ring(T::zero())]);
-        self.oldest = (self.place_in_ring(T::one()) as f64).into();
-        self.pending -= T::one();
+    fn release(&mut self, when: &mut When<T>) {
+        if let Some(point) = self.queue(when).and_then(VecDeque::pop_front) {
+            self.leaving.add(point.map(T::from));
+            self.pending -= T::one();
+        }
     }
 }
 
@@ -115,6 +134,10 @@ impl<T: Real> Plant<T> for Delay<T> {
     type Outputs = Delayed<T>;
 
     fn rates(&self, _: &(), _: T) {}
+
+    fn set_name_hash(&mut self, hash: u32) {
+        self.queue = f64::from(hash).into();
+    }
 
     #[inline]
     fn outputs(&self, _: &(), time: T) -> Delayed<T> {
@@ -125,27 +148,21 @@ impl<T: Real> Plant<T> for Delay<T> {
     fn events(&mut self, _: &mut (), when: &mut When<T>) {
         let now = when.time();
         if when.starts() {
-            self.scale = self.input.abs().max(SMALLEST_SCALE);
-            self.entering.add([now, self.input, T::one()]);
-            self.leaving = self.entering;
+            self.start(when);
         }
         let (error, allowed) = (self.input - self.entering.at(now), self.tolerance * self.scale);
         // These test a level and not an edge, since an earlier event may have made the input jump.
         if when.is_below(allowed - error) | when.is_below(allowed + error) && error.abs() >= allowed
         {
-            if self.pending >= MOST_POINTS as f64 {
-                return when.fail(
-                    "a delay has 512 points on their way and can hold no more; raise its \
-                     tolerance, or chain several shorter delays",
-                );
-            }
             let jumped = error.abs() > allowed * 1.01 || now <= self.entering.times[0];
-            self.record([now, self.input, f64::from(jumped).into()]);
+            self.record([now, self.input, f64::from(jumped).into()], when);
         }
-        let is_waiting = self.pending.value() > 0.0;
-        let oldest = self.ring[self.place_in_ring(T::zero())][0];
-        if when.has_come(if is_waiting { oldest + self.time } else { f64::INFINITY.into() }) {
-            self.release();
+        let oldest = self
+            .queue(when)
+            .and_then(|queue| queue.front())
+            .map_or(f64::INFINITY, |point| point[0]);
+        if when.has_come(self.time + oldest) {
+            self.release(when);
         }
     }
 }

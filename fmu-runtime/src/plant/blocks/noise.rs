@@ -93,8 +93,8 @@ impl<T: Real> Plant<T> for RandomWalk<T> {
 /// The random value for the period that begins now.
 fn draw_for_period<T: Real>(seed: T, name_hash: T, periods: T) -> f64 {
     // A tick may come a rounding error early.
-    let tick = Real::floor(periods.value() + 1e-3) as i64 as u64;
-    gaussian([seed.value() as u64, name_hash.value() as u64, tick])
+    let tick = Real::floor(periods.number() + 1e-3) as i64 as u64;
+    gaussian([seed.number() as u64, name_hash.number() as u64, tick])
 }
 
 /// A standard normal value that follows from its keys alone, such as a seed, a channel and the number

@@ -15,6 +15,8 @@ pub trait Assembly: Sized + 'static {
     /// That plant in each of the runtime's number types. Only the derive macro can name these.
     type InSwitching;
     type InDual;
+    type InInterval;
+    type InTagged;
     type InTrace;
     /// A group for each part, under the part's name.
     type PartStates: Variables<Self::Number> + Default;

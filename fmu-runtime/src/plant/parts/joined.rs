@@ -38,11 +38,6 @@ impl<T: Real, A: Variables<T>, B: Variables<T>> Variables<T> for Joined<A, B> {
             Some(index) => self.1.value_at(index),
         }
     }
-
-    #[inline]
-    fn nominal_or(undeclared: f64) -> Self {
-        Self(A::nominal_or(undeclared), B::nominal_or(undeclared))
-    }
 }
 
 /// Implements [`Variables`] for a wrapper, as those of the plant in it.

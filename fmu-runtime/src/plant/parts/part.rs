@@ -103,6 +103,7 @@ impl<P: Component> AnyPart<P::Number> for Part<P> {
     #[inline]
     fn run_events(&mut self, when: &mut When<P::Number>) {
         self.wire_around_each(|part| part.run_events(when));
+        when.part += 1;
         self.plant.events(&mut self.state, when);
     }
 

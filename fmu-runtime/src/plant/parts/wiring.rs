@@ -19,7 +19,7 @@ pub fn driven_settings<T: Real, P: Plant<T>>() -> Result<Vec<usize>> {
     for (field, role, is_in_part, first) in fields {
         let (indices, name) = (first..first + field.len, || name_at(P::FIELDS, first));
         let differs = |one: &P, other: &P, index| {
-            one.value_at(index).value().to_bits() != other.value_at(index).value().to_bits()
+            one.value_at(index).number().to_bits() != other.value_at(index).number().to_bits()
         };
         let is_part_input = is_in_part && role == Role::Input;
         if !(is_part_input || is_in_part && field.wired)

@@ -13,7 +13,9 @@ use super::dual::Dual;
 use super::number::{Real, select};
 use super::primitive::Primitive;
 use super::switching::Switching;
+use super::tagged::Tagged;
 use super::trace::Trace;
+use crate::numerics::Interval;
 
 /// A [`Real`] that is also nalgebra's `RealField`. Write `impl<T: Algebra> Plant<T>` to use norms,
 /// quaternions, rotations, inverses and decompositions in the equations.
@@ -58,7 +60,7 @@ macro_rules! subset {
             }
 
             fn from_superset_unchecked(number: &$type) -> Self {
-                number.value() as _
+                number.number() as _
             }
 
             fn is_in_subset(_: &$type) -> bool {
@@ -287,7 +289,7 @@ macro_rules! real_field {
 
         impl fmt::Display for $type {
             fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
-                fmt::Display::fmt(&self.value(), formatter)
+                fmt::Display::fmt(&self.number(), formatter)
             }
         }
     };
@@ -295,4 +297,6 @@ macro_rules! real_field {
 
 real_field!(Switching);
 real_field!(Dual);
+real_field!(Interval);
+real_field!(Tagged);
 real_field!(Trace);

@@ -52,19 +52,40 @@ alias! {
         + Sum + for<'a> Sum<&'a Self> + Product + for<'a> Product<&'a Self>
 }
 
+/// The right side of an operator on `T`: a `T`, or an `f64`.
+pub trait Operand<T>: Into<T> {
+    /// Whether it is the `f64`.
+    const IS_CONSTANT: bool;
+}
+
 /// Implements the operators of a type that has `From<f64>`, comparisons, and the functions `plus`,
-/// `minus`, `times`, `over`, `negated` and `vanishes`. Either operand may be an `f64`.
+/// `minus`, `times`, `over` and `negated`. Either operand may be an `f64`.
 macro_rules! arithmetic {
+    (call $left:ident.divided_by($right:ident)) => {
+        $left.divided_by($right)
+    };
+    (call $left:ident.$function:ident($right:ident)) => {
+        $left.$function($right.into())
+    };
     ($type:ident) => {
+        impl $crate::plant::real::arithmetic::Operand<$type> for $type {
+            const IS_CONSTANT: bool = false;
+        }
+
+        impl $crate::plant::real::arithmetic::Operand<$type> for f64 {
+            const IS_CONSTANT: bool = true;
+        }
+
         impl num_traits::Zero for $type {
             #[inline]
             fn zero() -> Self {
                 0.0.into()
             }
 
+            /// This is no switch, since nalgebra asks it of its constants in every product.
             #[inline]
             fn is_zero(&self) -> bool {
-                self.vanishes()
+                Primitive::vanishes(*self)
             }
         }
 
@@ -105,7 +126,16 @@ macro_rules! arithmetic {
         arithmetic!($type, Add add AddAssign add_assign plus);
         arithmetic!($type, Sub sub SubAssign sub_assign minus);
         arithmetic!($type, Mul mul MulAssign mul_assign times);
-        arithmetic!($type, Div div DivAssign div_assign over);
+        arithmetic!($type, Div div DivAssign div_assign divided_by);
+
+        impl $type {
+            /// A divisor that is a plain `f64` is constant, and so needs no watching.
+            #[inline]
+            fn divided_by<Other: $crate::plant::real::arithmetic::Operand<Self>>(self, other: Other) -> Self {
+                let divisor = other.into();
+                if Other::IS_CONSTANT { self.over(divisor) } else { Primitive::quotient(self, divisor, Self::over) }
+            }
+        }
     };
     ($type:ident, compare $($method:ident)*) => {$(
         #[inline]
@@ -122,12 +152,12 @@ macro_rules! arithmetic {
         }
     };
     ($type:ident, $operator:ident $method:ident $assigning:ident $assign:ident $function:ident) => {
-        impl<Other: Into<$type>> std::ops::$operator<Other> for $type {
+        impl<Other: $crate::plant::real::arithmetic::Operand<$type>> std::ops::$operator<Other> for $type {
             type Output = Self;
 
             #[inline]
             fn $method(self, other: Other) -> Self {
-                self.$function(other.into())
+                arithmetic!(call self.$function(other))
             }
         }
 
@@ -140,12 +170,52 @@ macro_rules! arithmetic {
             }
         }
 
-        impl<Other: Into<$type>> std::ops::$assigning<Other> for $type {
+        impl<Other: $crate::plant::real::arithmetic::Operand<$type>> std::ops::$assigning<Other> for $type {
             #[inline]
             fn $assign(&mut self, other: Other) {
-                *self = self.$function(other.into());
+                *self = arithmetic!(call self.$function(other));
             }
         }
     };
 }
 pub(super) use arithmetic;
+
+/// Implements comparisons that record their switching function: the difference that is below 0 when
+/// the strict comparison holds.
+macro_rules! comparisons {
+    ($type:ident) => {
+        impl<Other: Into<$type> + Copy> PartialEq<Other> for $type {
+            /// Passing through equality takes no time, so only the result is recorded.
+            #[inline]
+            fn eq(&self, other: &Other) -> bool {
+                let equal = self.plain() == (*other).into().plain();
+                Self::from(if equal { 1.0 } else { -1.0 }).record(SwitchKind::Sign);
+                equal
+            }
+        }
+
+        impl<Other: Into<$type> + Copy> PartialOrd<Other> for $type {
+            #[inline]
+            fn partial_cmp(&self, other: &Other) -> Option<std::cmp::Ordering> {
+                let other = (*other).into();
+                self.minus(other).record(SwitchKind::Sign);
+                other.minus(*self).record(SwitchKind::Sign);
+                self.plain().partial_cmp(&other.plain())
+            }
+
+            comparisons!(lt, left, right, left.minus(right), <);
+            comparisons!(ge, left, right, left.minus(right), >=);
+            comparisons!(gt, left, right, right.minus(left), >);
+            comparisons!(le, left, right, right.minus(left), <=);
+        }
+    };
+    ($method:ident, $left:ident, $right:ident, $difference:expr, $operator:tt) => {
+        #[inline]
+        fn $method(&self, other: &Other) -> bool {
+            let ($left, $right): (Self, Self) = (*self, (*other).into());
+            $difference.record(SwitchKind::Sign);
+            $left.plain() $operator $right.plain()
+        }
+    };
+}
+pub(super) use comparisons;

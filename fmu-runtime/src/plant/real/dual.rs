@@ -1,9 +1,11 @@
 //! Numbers that carry a derivative.
 
-use std::cmp::Ordering;
+use std::cell::Cell;
 
-use super::arithmetic::arithmetic;
+use super::arithmetic::{arithmetic, comparisons};
 use super::primitive::Primitive;
+use super::recorder::{record, without_recording};
+use crate::numerics::{SwitchKind, chain};
 
 /// A dual number: a value with its derivative in one direction. Equations that run in it give their
 /// exact derivatives.
@@ -52,41 +54,45 @@ impl Dual {
     fn negated(self) -> Self {
         Self::new(-self.re, -self.eps)
     }
-
-    #[inline]
-    fn vanishes(self) -> bool {
-        self.re == 0.0
-    }
 }
 
 arithmetic!(Dual);
+comparisons!(Dual);
+
+/// How far the derivatives of an evaluation can be trusted.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Derivatives {
+    Exact,
+    /// They pass through a slope that the author gave to `apply`.
+    AsGiven,
+    /// The equations took the plain value of something that changes in this direction.
+    Lost,
+}
+
+thread_local! {
+    static WORST: Cell<Derivatives> = const { Cell::new(Derivatives::Exact) };
+}
+
+impl Derivatives {
+    /// Runs equations in dual numbers.
+    #[inline]
+    pub fn of<R>(equations: impl FnOnce() -> R) -> (R, Self) {
+        WORST.set(Self::Exact);
+        (equations(), WORST.get())
+    }
+
+    fn note_for(self, number: Dual) {
+        if number.eps != 0.0 {
+            WORST.set(WORST.get().max(self));
+        }
+    }
+}
 
 impl From<f64> for Dual {
     #[inline]
     fn from(value: f64) -> Self {
         Self::new(value, 0.0)
     }
-}
-
-impl<Other: Into<Dual> + Copy> PartialEq<Other> for Dual {
-    #[inline]
-    fn eq(&self, other: &Other) -> bool {
-        self.re == (*other).into().re
-    }
-}
-
-impl<Other: Into<Dual> + Copy> PartialOrd<Other> for Dual {
-    #[inline]
-    fn partial_cmp(&self, other: &Other) -> Option<Ordering> {
-        self.re.partial_cmp(&(*other).into().re)
-    }
-}
-
-/// The chain rule, in which 0 times anything is 0. Otherwise an infinite slope, as of √x at 0, would
-/// turn derivatives that don't depend on it into NaN.
-#[inline]
-fn chain(slope: f64, change: f64) -> f64 {
-    if change == 0.0 || slope == 0.0 { 0.0 } else { slope * change }
 }
 
 impl Primitive for Dual {
@@ -106,5 +112,33 @@ impl Primitive for Dual {
         let (by_self, by_other) = slopes(self.re, other.re);
         let change = chain(by_self, self.eps) + chain(by_other, other.eps);
         Self::new(function(self.re, other.re), change)
+    }
+
+    fn applied_opaquely(
+        self,
+        other: Self,
+        name: &'static str,
+        function: impl Fn(f64, f64) -> f64,
+        slopes: impl Fn(f64, f64) -> (f64, f64),
+    ) -> Self {
+        [self, other].into_iter().for_each(|it| Derivatives::AsGiven.note_for(it));
+        self.applied(other, name, function, slopes)
+    }
+
+    fn record_escape(self) {
+        Derivatives::Lost.note_for(self);
+    }
+
+    /// Only the slopes of `Sign` switches are recorded, which sliding needs.
+    #[inline]
+    fn record(self, kind: SwitchKind) {
+        if kind == SwitchKind::Sign {
+            record(kind, self.eps);
+        }
+    }
+
+    #[inline]
+    fn without_recording<R>(equations: impl FnOnce() -> R) -> R {
+        without_recording(equations)
     }
 }

@@ -6,16 +6,18 @@ use super::arithmetic::Arithmetic;
 use super::trigonometry::{cos, sin};
 use crate::numerics::SwitchKind;
 
+/// Up to this power, a function is as easy to sample as a polynomial.
+const HIGHEST_GENTLE_POWER: u32 = 8;
+
 /// A real number. It mixes with `f64` as `f64` itself does: `1.0 - x`, `x < 0.0`, `x.max(0.0)`. Where
 /// a literal stands alone, write `T::from(2.0)`. Its functions give the same bits on every platform.
 pub trait Real: Arithmetic {
-    /// The plain number, for messages and for a plant's own scheme. In equations it loses the
-    /// derivative, hides any switch on it from the solver, and makes every output count as
-    /// depending on everything.
+    /// The plain number, for a message or for a routine in `f64`. The solver can't see what equations
+    /// do with it, so while it varies the solver takes short steps, and slopes by differences.
     fn value(self) -> f64;
 
     /// Applies a function of two numbers, given with its two partial derivatives and a name that
-    /// no other function has. Every function below is made this way.
+    /// no other function has. The solver is as careful with it as with [`Self::value`].
     fn apply2(
         self,
         other: Self,
@@ -36,10 +38,43 @@ pub trait Real: Arithmetic {
         self.apply2(Self::zero(), name, |x, _| function(x), |x, _| (slope(x), 0.0))
     }
 
-    /// Records this number as a switching function, for the solver.
+    /// The plain number, for the runtime's own use.
+    #[doc(hidden)]
+    fn number(self) -> f64;
+
+    /// [`Self::apply2`] for a function whose switches and steep parts the runtime records itself.
+    #[doc(hidden)]
+    fn builtin2(
+        self,
+        other: Self,
+        name: &'static str,
+        function: impl Fn(f64, f64) -> f64,
+        slopes: impl Fn(f64, f64) -> (f64, f64),
+    ) -> Self;
+
+    /// The same for a function of one number.
     #[doc(hidden)]
     #[inline]
-    fn record_switch(self, _kind: SwitchKind) {}
+    fn builtin(
+        self,
+        name: &'static str,
+        function: impl Fn(f64) -> f64,
+        slope: impl Fn(f64) -> f64,
+    ) -> Self {
+        self.builtin2(Self::zero(), name, |x, _| function(x), |x, _| (slope(x), 0.0))
+    }
+
+    /// Records this number as a switching function, for the solver.
+    #[doc(hidden)]
+    fn record_switch(self, kind: SwitchKind);
+
+    /// Records a switch wherever a rising function of this number passes a whole number.
+    #[doc(hidden)]
+    fn record_cell(self, position: impl Fn(f64) -> f64);
+
+    /// Records that this number is the result of a function that can be steep in this argument.
+    #[doc(hidden)]
+    fn steep_in(self, argument: Self, kind: SwitchKind) -> Self;
 
     /// Whether this type runs equations once for each path through their branches, as tracing does.
     #[doc(hidden)]
@@ -51,8 +86,8 @@ pub trait Real: Arithmetic {
         equations()
     }
 
-    /// Evaluates equations whose switches the solver need not locate, like Modelica's `noEvent`.
-    /// That saves time where they can't flip within a step, or leave the slope continuous.
+    /// Evaluates equations that the solver need not search for switches and pulses, like Modelica's
+    /// `noEvent`. That saves time where they have no jump and no narrow peak within a step.
     #[inline(always)]
     fn unwatched<R>(equations: impl FnOnce() -> R) -> R {
         equations()
@@ -64,7 +99,7 @@ pub trait Real: Arithmetic {
         let other = other.into();
         (other - self).record_switch(SwitchKind::Sign);
         let slopes = |a, b| if b < a { (0.0, 1.0) } else { (1.0, 0.0) };
-        self.apply2(other, "min", |a, b| if b < a { b } else { a }, slopes)
+        self.builtin2(other, "min", |a, b| if b < a { b } else { a }, slopes)
     }
 
     /// The larger of two. At a tie the derivative is that of `self`.
@@ -73,7 +108,7 @@ pub trait Real: Arithmetic {
         let other = other.into();
         (self - other).record_switch(SwitchKind::Sign);
         let slopes = |a, b| if b > a { (0.0, 1.0) } else { (1.0, 0.0) };
-        self.apply2(other, "max", |a, b| if b > a { b } else { a }, slopes)
+        self.builtin2(other, "max", |a, b| if b > a { b } else { a }, slopes)
     }
 
     /// The nearest number from `low` to `high`.
@@ -86,7 +121,7 @@ pub trait Real: Arithmetic {
     #[inline]
     fn abs(self) -> Self {
         self.record_switch(SwitchKind::Sign);
-        self.apply("abs", f64::abs, f64::signum)
+        self.builtin("abs", f64::abs, f64::signum)
     }
 
     /// −1 below 0, and else 1.
@@ -115,12 +150,13 @@ pub trait Real: Arithmetic {
     /// The square root.
     #[inline]
     fn sqrt(self) -> Self {
-        self.apply("sqrt", f64::sqrt, |x| 0.5 / x.sqrt())
+        self.builtin("sqrt", f64::sqrt, |x| 0.5 / x.sqrt()).steep_in(self, SwitchKind::POLE)
     }
 
     /// The cube root.
     fn cbrt(self) -> Self {
-        self.apply("cbrt", libm::cbrt, |x| 1.0 / (3.0 * libm::cbrt(x * x)))
+        self.builtin("cbrt", libm::cbrt, |x| 1.0 / (3.0 * libm::cbrt(x * x)))
+            .steep_in(self, SwitchKind::POLE)
     }
 
     /// The distance of the point (`self`, `other`) from 0.
@@ -137,28 +173,35 @@ pub trait Real: Arithmetic {
             power = if bits % 2 == 1 { power * square } else { power };
             (square, bits) = (square * square, bits / 2);
         }
+        if exponent.unsigned_abs() > HIGHEST_GENTLE_POWER {
+            power = power.steep_in(self, power_kind(exponent.into()));
+        }
         if exponent < 0 { power.recip() } else { power }
     }
 
     /// `self` to the power of `exponent`.
     fn powf(self, exponent: impl Into<Self>) -> Self {
         let slopes = |x, y| (y * libm::pow(x, y - 1.0), libm::pow(x, y) * libm::log(x));
-        self.apply2(exponent.into(), "powf", libm::pow, slopes)
+        let exponent = exponent.into();
+        let power = self.builtin2(exponent, "powf", libm::pow, slopes);
+        let kind =
+            if Self::EXPLORES_BRANCHES { SwitchKind::POLE } else { power_kind(exponent.number()) };
+        power.steep_in(self, kind).steep_in(exponent * 2.0, SwitchKind::Exponent)
     }
 
     /// The exponential.
     fn exp(self) -> Self {
-        self.apply("exp", libm::exp, libm::exp)
+        self.builtin("exp", libm::exp, libm::exp).steep_in(self, SwitchKind::Exponent)
     }
 
     /// The natural logarithm.
     fn ln(self) -> Self {
-        self.apply("ln", libm::log, f64::recip)
+        self.builtin("ln", libm::log, f64::recip).steep_in(self, SwitchKind::POLE)
     }
 
     /// The logarithm to base 10.
     fn log10(self) -> Self {
-        self.apply("log10", libm::log10, |x| LOG10_E / x)
+        self.builtin("log10", libm::log10, |x| LOG10_E / x).steep_in(self, SwitchKind::POLE)
     }
 
     /// The logarithm to base 2.
@@ -178,49 +221,53 @@ pub trait Real: Arithmetic {
 
     /// The exponential less 1, accurate near 0.
     fn exp_m1(self) -> Self {
-        self.apply("exp_m1", libm::expm1, libm::exp)
+        self.builtin("exp_m1", libm::expm1, libm::exp).steep_in(self, SwitchKind::Exponent)
     }
 
     /// The natural logarithm of 1 plus `self`, accurate near 0.
     fn ln_1p(self) -> Self {
-        self.apply("ln_1p", libm::log1p, |x| 1.0 / (1.0 + x))
+        self.builtin("ln_1p", libm::log1p, |x| 1.0 / (1.0 + x))
+            .steep_in(self + 1.0, SwitchKind::POLE)
     }
 
     /// The hyperbolic sine.
     fn sinh(self) -> Self {
-        self.apply("sinh", libm::sinh, libm::cosh)
+        self.builtin("sinh", libm::sinh, libm::cosh).steep_in(self, SwitchKind::Exponent)
     }
 
     /// The hyperbolic cosine.
     fn cosh(self) -> Self {
-        self.apply("cosh", libm::cosh, libm::sinh)
+        self.builtin("cosh", libm::cosh, libm::sinh).steep_in(self, SwitchKind::Exponent)
     }
 
     /// The hyperbolic tangent.
     fn tanh(self) -> Self {
-        self.apply("tanh", libm::tanh, |x| 1.0 - libm::tanh(x).squared())
+        self.builtin("tanh", libm::tanh, |x| 1.0 - libm::tanh(x).squared())
+            .steep_in(self, SwitchKind::Sigmoid)
     }
 
     /// The inverse hyperbolic sine.
     fn asinh(self) -> Self {
-        self.apply("asinh", libm::asinh, |x| 1.0 / (x * x + 1.0).sqrt())
+        self.builtin("asinh", libm::asinh, |x| 1.0 / (x * x + 1.0).sqrt())
+            .steep_in(self, SwitchKind::Sigmoid)
     }
 
     /// The inverse hyperbolic cosine.
     fn acosh(self) -> Self {
-        self.apply("acosh", libm::acosh, |x| 1.0 / (x * x - 1.0).sqrt())
+        self.builtin("acosh", libm::acosh, |x| 1.0 / (x * x - 1.0).sqrt())
     }
 
     /// The inverse hyperbolic tangent.
     fn atanh(self) -> Self {
-        self.apply("atanh", libm::atanh, |x| 1.0 / (1.0 - x * x))
+        self.builtin("atanh", libm::atanh, |x| 1.0 / (1.0 - x * x))
+            .steep_in(-self * self + 1.0, SwitchKind::POLE)
     }
 
     /// The largest whole number that is not above `self`.
     #[inline]
     fn floor(self) -> Self {
         self.record_switch(SwitchKind::Floor);
-        self.apply("floor", libm::floor, |_| 0.0)
+        self.builtin("floor", libm::floor, |_| 0.0)
     }
 
     /// The smallest whole number that is not below `self`.
@@ -231,7 +278,7 @@ pub trait Real: Arithmetic {
     /// The nearest whole number. Halves go away from 0.
     fn round(self) -> Self {
         (self + 0.5).record_switch(SwitchKind::Floor);
-        self.apply("round", libm::round, |_| 0.0)
+        self.builtin("round", libm::round, |_| 0.0)
     }
 
     /// The whole part, rounded towards 0.
@@ -265,15 +312,13 @@ pub trait Real: Arithmetic {
     /// The sine.
     #[inline]
     fn sin(self) -> Self {
-        self.record_switch(SwitchKind::Angle);
-        self.apply("sin", sin, cos)
+        self.builtin("sin", sin, cos).steep_in(self, SwitchKind::Angle)
     }
 
     /// The cosine.
     #[inline]
     fn cos(self) -> Self {
-        self.record_switch(SwitchKind::Angle);
-        self.apply("cos", cos, |x| -sin(x))
+        self.builtin("cos", cos, |x| -sin(x)).steep_in(self, SwitchKind::Angle)
     }
 
     /// The sines and the cosines of several angles, faster than one at a time.
@@ -297,17 +342,18 @@ pub trait Real: Arithmetic {
     /// The arcsine.
     #[inline]
     fn asin(self) -> Self {
-        self.apply("asin", libm::asin, |x| (1.0 - x * x).sqrt().recip())
+        self.builtin("asin", libm::asin, |x| (1.0 - x * x).sqrt().recip())
     }
 
     /// The arccosine.
     fn acos(self) -> Self {
-        self.apply("acos", libm::acos, |x| -(1.0 - x * x).sqrt().recip())
+        self.builtin("acos", libm::acos, |x| -(1.0 - x * x).sqrt().recip())
     }
 
     /// The arctangent.
     fn atan(self) -> Self {
-        self.apply("atan", libm::atan, |x| (1.0 + x * x).recip())
+        self.builtin("atan", libm::atan, |x| (1.0 + x * x).recip())
+            .steep_in(self, SwitchKind::Sigmoid)
     }
 
     /// The angle of the point (`x`, `self`), from −π to π.
@@ -316,7 +362,15 @@ pub trait Real: Arithmetic {
         let x = x.into();
         // The angle jumps by 2π where x < 0 and y changes sign. The larger of the two changes sign there.
         Self::unwatched(|| self.max(x)).record_switch(SwitchKind::Sign);
-        self.apply2(x, "atan2", libm::atan2, |y, x| (x / (x * x + y * y), -y / (x * x + y * y)))
+        self.builtin2(x, "atan2", libm::atan2, |y, x| (x / (x * x + y * y), -y / (x * x + y * y)))
+            .steep_in(self * self + x * x, SwitchKind::POLE)
+    }
+}
+
+fn power_kind(exponent: f64) -> SwitchKind {
+    let is_gentle = (1.0..=HIGHEST_GENTLE_POWER.into()).contains(&exponent);
+    SwitchKind::Power {
+        order: if is_gentle { 0.0 } else { (0.5 * exponent.abs()).max(1.0) as f32 },
     }
 }
 
@@ -328,7 +382,7 @@ pub fn select<T: Real>(signal: T, negative: T, otherwise: T) -> T {
     let gate = |value, name, opens_below_zero: bool| {
         let is_open = |signal: f64| (signal < 0.0) == opens_below_zero;
         let passed = |signal, value| if is_open(signal) { value } else { 0.0 };
-        signal.apply2(value, name, passed, |signal, _| (0.0, is_open(signal).into()))
+        signal.builtin2(value, name, passed, |signal, _| (0.0, is_open(signal).into()))
     };
     gate(negative, "if negative", true) + gate(otherwise, "unless negative", false)
 }

@@ -8,7 +8,7 @@ use super::number::Real;
 use super::trigonometry;
 use crate::numerics::SwitchKind;
 
-/// Each item implements one of [`Real`], as paired below. The names differ so that calls are not
+/// Most items implement one of [`Real`], as paired below. The names differ so that calls are not
 /// ambiguous.
 #[allow(missing_docs)]
 pub trait Primitive: Arithmetic {
@@ -16,10 +16,7 @@ pub trait Primitive: Arithmetic {
 
     fn plain(self) -> f64;
 
-    fn merge_branches(equations: &dyn Fn() -> Vec<Self>) -> Vec<Self> {
-        equations()
-    }
-
+    /// One of `Real`'s own functions.
     fn applied(
         self,
         other: Self,
@@ -28,11 +25,57 @@ pub trait Primitive: Arithmetic {
         slopes: impl Fn(f64, f64) -> (f64, f64),
     ) -> Self;
 
+    /// An author's function.
+    #[inline]
+    fn applied_opaquely(
+        self,
+        other: Self,
+        name: &'static str,
+        function: impl Fn(f64, f64) -> f64,
+        slopes: impl Fn(f64, f64) -> (f64, f64),
+    ) -> Self {
+        self.record(SwitchKind::Opaque);
+        other.record(SwitchKind::Opaque);
+        self.applied(other, name, function, slopes)
+    }
+
+    /// The author takes the plain value.
+    #[inline]
+    fn record_escape(self) {
+        self.record(SwitchKind::Opaque);
+    }
+
     #[inline]
     fn record(self, _kind: SwitchKind) {}
 
     #[inline]
+    fn record_position(self, position: impl Fn(f64) -> f64) {
+        Self::from(position(self.plain())).record(SwitchKind::Floor);
+    }
+
+    #[inline]
+    fn with_argument(self, argument: Self, kind: SwitchKind) -> Self {
+        argument.record(kind);
+        self
+    }
+
+    /// `over(self, divisor)`, for a divisor that may vary.
+    #[inline]
+    fn quotient(self, divisor: Self, over: impl Fn(Self, Self) -> Self) -> Self {
+        over(self, divisor).with_argument(divisor, SwitchKind::POLE)
+    }
+
+    #[inline]
+    fn vanishes(self) -> bool {
+        self.plain() == 0.0
+    }
+
+    #[inline]
     fn without_recording<R>(equations: impl FnOnce() -> R) -> R {
+        equations()
+    }
+
+    fn merge_branches(equations: &dyn Fn() -> Vec<Self>) -> Vec<Self> {
         equations()
     }
 
@@ -45,17 +88,30 @@ pub trait Primitive: Arithmetic {
 impl<T: Primitive> Real for T {
     const EXPLORES_BRANCHES: bool = T::TRIES_EACH_BRANCH;
 
-    fn explore_branches(equations: &dyn Fn() -> Vec<Self>) -> Vec<Self> {
-        T::merge_branches(equations)
+    #[inline]
+    fn value(self) -> f64 {
+        self.record_escape();
+        self.plain()
     }
 
     #[inline]
-    fn value(self) -> f64 {
+    fn number(self) -> f64 {
         self.plain()
     }
 
     #[inline]
     fn apply2(
+        self,
+        other: Self,
+        name: &'static str,
+        function: impl Fn(f64, f64) -> f64,
+        slopes: impl Fn(f64, f64) -> (f64, f64),
+    ) -> Self {
+        self.applied_opaquely(other, name, function, slopes)
+    }
+
+    #[inline]
+    fn builtin2(
         self,
         other: Self,
         name: &'static str,
@@ -68,6 +124,20 @@ impl<T: Primitive> Real for T {
     #[inline]
     fn record_switch(self, kind: SwitchKind) {
         self.record(kind);
+    }
+
+    #[inline]
+    fn record_cell(self, position: impl Fn(f64) -> f64) {
+        self.record_position(position);
+    }
+
+    #[inline]
+    fn steep_in(self, argument: Self, kind: SwitchKind) -> Self {
+        self.with_argument(argument, kind)
+    }
+
+    fn explore_branches(equations: &dyn Fn() -> Vec<Self>) -> Vec<Self> {
+        T::merge_branches(equations)
     }
 
     #[inline(always)]

@@ -40,11 +40,13 @@ impl Points<'_> {
     }
 }
 
-/// The index of the point before `x` plus the share of the way to the next, at most half an
-/// interval outside. It passes a whole number at each point.
+/// The index of the point before `x` plus the share of the way to the next. It passes a whole number
+/// at each point. Outside the points it keeps rising, but stays within one more interval.
 pub fn position(axis: &[f64], x: f64) -> f64 {
     let cell = cell_of(axis, x);
-    cell as f64 + ((x - axis[cell]) / (axis[cell + 1] - axis[cell])).clamp(-0.5, 1.5)
+    let share = ((x - axis[cell]) / (axis[cell + 1] - axis[cell])).clamp(-1e6, 1e6);
+    let outside = share - share.clamp(0.0, 1.0);
+    cell as f64 + (share - outside) + outside / (1.0 + outside.abs())
 }
 
 fn cell_of(axis: &[f64], x: f64) -> usize {

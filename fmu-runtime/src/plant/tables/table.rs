@@ -2,7 +2,6 @@
 
 use super::interpolation::{Method, Points, position};
 use super::source::Source;
-use crate::numerics::SwitchKind;
 use crate::plant::real::{Dual, Real, select};
 
 /// A function of one number, given by points. Outside them the nearest value holds.
@@ -121,9 +120,7 @@ impl Data {
 fn look_up<T: Real>(points: Points, method: Method, x: T, y: Option<T>) -> T {
     // Each point is a switch, so that no narrow feature fits between two samples.
     for (axis, coordinate) in [(points.x, x)].into_iter().chain(y.map(|y| (points.y, y))) {
-        coordinate
-            .apply("position", |it| position(axis, it), |_| 0.0)
-            .record_switch(SwitchKind::Floor);
+        coordinate.record_cell(|it| position(axis, it));
     }
     let at = |x: Dual, other: Dual| match y {
         None => points.along_x(method, x),
@@ -132,10 +129,10 @@ fn look_up<T: Real>(points: Points, method: Method, x: T, y: Option<T>) -> T {
     let slopes =
         |x: f64, y: f64| (at(Dual::new(x, 1.0), y.into()).eps, at(x.into(), Dual::new(y, 1.0)).eps);
     let name = ["linear table", "smooth table"][method as usize];
-    let value = x.apply2(y.unwrap_or(T::zero()), name, |x, y| at(x.into(), y.into()).re, slopes);
+    let value = x.builtin2(y.unwrap_or(T::zero()), name, |x, y| at(x.into(), y.into()).re, slopes);
     // Tracing merges equal expressions. The table's address keeps two tables of one argument apart.
     let identity = T::from(points.values.as_ptr().addr() as f64);
-    value.apply2(identity, "of table", |value, _| value, |_, _| (1.0, 0.0))
+    value.builtin2(identity, "of table", |value, _| value, |_, _| (1.0, 0.0))
 }
 
 const fn rising(points: &'static [f64]) -> &'static [f64] {

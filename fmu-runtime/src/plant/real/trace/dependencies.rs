@@ -69,7 +69,7 @@ mod tests {
 
     #[test]
     fn nothing_is_claimed_about_a_plain_value_or_an_open_loop() {
-        assert_eq!(found(&|| vec![knowns::<1>()[0].value().into()]), Err(Obstacle::PlainValue));
+        assert_eq!(found(&|| vec![knowns::<1>()[0].number().into()]), Err(Obstacle::PlainValue));
         let halve_until_small = || {
             let [mut x] = knowns();
             while x >= 1.0 {

@@ -149,10 +149,6 @@ impl Trace {
     fn negated(self) -> Self {
         self * -1.0
     }
-
-    fn vanishes(self) -> bool {
-        self == 0.0
-    }
 }
 
 arithmetic!(Trace);
@@ -171,6 +167,12 @@ impl Primitive for Trace {
         let panicked = || resume_unwind(Box::new("every path panics"));
         results.unwrap_or_else(|obstacle| give_up(obstacle)).unwrap_or_else(panicked)
     }
+
+    fn vanishes(self) -> bool {
+        self == 0.0
+    }
+
+    fn record_position(self, _: impl Fn(f64) -> f64) {}
 
     fn plain(self) -> f64 {
         if record(|it| it.follows_values || it.is_constant(self)) {

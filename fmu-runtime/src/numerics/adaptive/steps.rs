@@ -1,40 +1,35 @@
-//! Inner steps under error control, up to the next stop or the next switch.
-//!
-//! A step with a stage past a switch is rejected. The next one stops just short of the switch, and
-//! its dense output is followed to just past it. If a switch is too near for that, the state slides
-//! along it when both sides push back. Otherwise a short *unlocated* step crosses it.
+//! Plans, tries and accepts each inner step.
 
-use super::controller::step_factor;
-use super::evaluator::{Crossing, Evaluator};
-use super::jacobian::Jacobian;
-use super::root_finding::{self, MOST_PROBES};
-use super::segment::Segment;
-use super::sliding::sliding_reserve;
-use super::stiffness::{self, Trial};
-use super::vector::{combine, row, squared_norm, with_avx2};
-use super::workspace::{END_RATES, START_RATES, Vectors};
-use super::zero_crossings::{END, OTHER, PROBE, START};
-use super::{explicit, implicit};
 use crate::ensure;
 use crate::error::Result;
+use crate::numerics::controller::step_factor;
+use crate::numerics::enclosure::Path;
+use crate::numerics::evaluator::{Crossing, Evaluator};
+use crate::numerics::jacobian::Jacobian;
+use crate::numerics::root_finding::MOST_PROBES;
+use crate::numerics::scrutiny::Scrutiny;
+use crate::numerics::segment::Segment;
+use crate::numerics::sliding::sliding_reserve;
+use crate::numerics::step_vectors::{END_RATES, START_RATES, Vectors};
+use crate::numerics::stiffness::{self, Trial};
+use crate::numerics::vector::{row, with_avx2};
+use crate::numerics::zero_crossings::{END, OTHER, START, Suspicions};
+use crate::numerics::{explicit, implicit, small_states};
 
 /// A step that is forced by the work limit fails if its relative error is above this.
-const WORST_FORCED_ERROR: f64 = 0.1;
+pub(super) const WORST_FORCED_ERROR: f64 = 0.1;
 /// Ends a communication step that is within the work limit but would look like a hang.
 const MOST_ATTEMPTS: u32 = 50_000_000;
 /// A step that approaches a switch covers this share of the way.
 const APPROACH: f64 = 0.95;
-/// How far a step's dense output is extrapolated in search of the switch, as a fraction of the
-/// step.
-const REACH: f64 = 1.2;
 /// An error estimate assumes smooth rates. Across a jump, the error can be this much larger.
-const JUMP_FACTOR: f64 = 100.0;
+pub(super) const JUMP_FACTOR: f64 = 100.0;
 
 /// Why integration stopped.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum StopReason {
     End,
-    /// It is just past a switch.
+    /// It is just past a switch, or was put back on a limit.
     Switch,
     /// It has crossed switches that were too near to be located.
     Chatter,
@@ -52,36 +47,40 @@ pub struct Methods {
 }
 
 pub struct Adaptive<'a> {
-    segment: Segment<'a>,
+    pub(super) segment: Segment<'a>,
     jacobian: &'a mut Jacobian,
     methods: Methods,
-    attempts: Attempts,
+    pub(super) attempts: Attempts,
+    /// How closely the last attempt had to be looked at.
+    pub(super) scrutiny: Scrutiny,
 }
 
 /// What earlier attempts at the present inner step have shown.
-struct Attempts {
-    /// The first switch, and the seconds until it flips.
-    ahead: Option<(usize, f64)>,
-    growth_limit: f64,
-    has_jacobian: bool,
+pub(super) struct Attempts {
+    /// The seconds until the first switch flips.
+    pub ahead: Option<f64>,
+    pub has_tried_to_slide: bool,
+    pub growth_limit: f64,
+    pub has_jacobian: bool,
 }
 
 impl Attempts {
-    const NONE: Self = Self { ahead: None, growth_limit: 5.0, has_jacobian: false };
+    pub const NONE: Self =
+        Self { ahead: None, has_tried_to_slide: false, growth_limit: 5.0, has_jacobian: false };
 }
 
 /// An inner step that is about to be tried.
 #[derive(Clone, Copy)]
-struct Plan {
-    step: f64,
+pub(super) struct Plan {
+    pub step: f64,
     /// The step that error control alone would take.
-    wanted: f64,
-    purpose: Purpose,
+    pub wanted: f64,
+    pub purpose: Purpose,
     implicit: bool,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
-enum Purpose {
+pub(super) enum Purpose {
     Advance,
     /// It stops just short of a switch.
     Approach,
@@ -92,32 +91,25 @@ enum Purpose {
 }
 
 impl Plan {
-    fn may_cross(self) -> bool {
+    pub fn may_cross(self) -> bool {
         matches!(self.purpose, Purpose::Unlocated | Purpose::Forced)
     }
 
-    /// Puts the state at a fraction of the step into `vectors.trial`.
-    fn interpolate(self, vectors: &mut Vectors, fraction: f64) {
-        if self.implicit {
-            implicit::interpolate(vectors, fraction);
-        } else {
-            explicit::interpolate(vectors, self.step, fraction);
-        }
-    }
-
-    fn path(self, vectors: &mut Vectors) -> impl FnMut(&mut Evaluator, f64) {
-        move |evaluator, fraction| {
-            self.interpolate(vectors, fraction);
-            evaluator.take(PROBE, fraction, vectors.trial, vectors.spare);
-        }
+    pub fn path<'a, 'b>(self, segment: &'a mut Segment<'b>, error: f64) -> Path<'a, 'b> {
+        let Segment { evaluator, vectors, .. } = segment;
+        let dense = match self.implicit {
+            true => implicit::dense_output(vectors),
+            false => explicit::dense_output(vectors, self.step),
+        };
+        Path { evaluator, vectors, dense, error }
     }
 }
 
 impl<'a> Adaptive<'a> {
-    /// The stretch has its start sampled, and its scales set.
+    /// The segment has its start sampled, and its scales set.
     #[inline]
     pub fn new(segment: Segment<'a>, jacobian: &'a mut Jacobian, methods: Methods) -> Self {
-        Self { segment, jacobian, methods, attempts: Attempts::NONE }
+        Self { segment, jacobian, methods, attempts: Attempts::NONE, scrutiny: Scrutiny::default() }
     }
 
     pub fn run(&mut self) -> Result<StopReason> {
@@ -131,7 +123,7 @@ impl<'a> Adaptive<'a> {
                  shorter ones"
             );
             self.segment.account(0.0);
-            let (plan, sliding) = (self.plan(), self.segment.evaluator.sliding);
+            let (plan, sliding) = (self.plan(), self.segment.evaluator.sliding.count());
             if sliding > 0 && !self.segment.controller.can_afford(sliding_reserve(sliding)) {
                 return Ok(StopReason::Chatter);
             }
@@ -145,12 +137,14 @@ impl<'a> Adaptive<'a> {
                 self.end_across(plan);
             }
             let segment = &mut self.segment;
-            with_avx2(
+            let has_crossed =
+                plan.may_cross() && segment.evaluator.crossings.first_crossed(END).is_some();
+            let has_moved = with_avx2(
                 n,
                 #[inline(always)]
-                || segment.accept_step(n, plan.step),
+                || segment.accept_step(n, plan.step, has_crossed),
             );
-            if plan.may_cross() && segment.evaluator.crossings.first_crossed(END).is_some() {
+            if has_crossed {
                 return Ok(StopReason::Chatter);
             }
             if segment.remaining() == 0.0 {
@@ -164,6 +158,9 @@ impl<'a> Adaptive<'a> {
                 #[inline(always)]
                 || segment.rescale(n),
             );
+            if has_moved {
+                return Ok(StopReason::Switch);
+            }
             self.attempts = Attempts::NONE;
         }
     }
@@ -173,7 +170,7 @@ impl<'a> Adaptive<'a> {
         let (wanted, implicit) = (controller.plan(remaining), controller.is_implicit());
         let (step, purpose) = match self.attempts.ahead {
             None => (wanted, Purpose::Advance),
-            Some((_, seconds)) => match controller.unlocated_step.max(self.instant(wanted)) {
+            Some(seconds) => match controller.unlocated_step.max(self.instant(wanted)) {
                 unlocated_step if seconds <= unlocated_step => {
                     (wanted.min(unlocated_step), Purpose::Unlocated)
                 }
@@ -196,32 +193,11 @@ impl<'a> Adaptive<'a> {
         }
     }
 
-    /// The resolution of event location: a switch that is nearer than this counts as reached.
-    fn instant(&self, step: f64) -> f64 {
-        (1e-9 * step).max(2.0 * f64::EPSILON * self.segment.time().abs())
-    }
-
-    fn starts_to_slide(&mut self, plan: Plan) -> bool {
-        let Segment { evaluator, vectors, controller, .. } = &mut self.segment;
-        let Some((switch, _)) = self.attempts.ahead else { return false };
-        let slides = controller.can_afford(sliding_reserve(evaluator.sliding + 1))
-            && evaluator.slide(switch, plan.wanted, vectors);
-        if slides {
-            self.attempts = Attempts::NONE;
-        }
-        slides
-    }
-
     /// Tries a step, and says whether it is to be taken.
     fn attempt(&mut self, plan: Plan) -> Result<bool> {
-        let error = match self.run_method(plan) {
+        let mut error = match self.run_method(plan) {
             Ok(error) => error,
-            Err(Crossing { switch, fraction }) => {
-                // The estimate is too near if the switch has only just been crossed, so it has a
-                // floor.
-                self.attempts.ahead = Some((switch, plan.step * fraction.max(1e-3)));
-                return Ok(false);
-            }
+            Err(crossing) => return Ok(self.approach(plan, crossing)),
         };
         if !error.is_finite() {
             let (Vectors { state, stages, .. }, time) =
@@ -229,8 +205,20 @@ impl<'a> Adaptive<'a> {
             let finite = row(state.len(), stages, START_RATES).iter().all(|rate| rate.is_finite());
             ensure!(finite, "the state diverges at t = {time}: its rates are not finite");
         }
-        let ratio = error / (self.segment.controller.tolerance * self.segment.controller.tolerance);
-        self.detect_stiffness(plan, ratio);
+        let allowed = self.segment.controller.tolerance * self.segment.controller.tolerance;
+        self.detect_stiffness(plan, error / allowed);
+        if !self.segment.sizes.are_settled() {
+            error = self.reweigh_small_states(plan, error, allowed);
+        }
+        let suspicions = self.segment.evaluator.crossings.inspect();
+        self.scrutiny = Scrutiny::default();
+        if suspicions != Suspicions::default() {
+            match self.scrutinize(plan, suspicions, error / allowed) {
+                Some(ratio) => error = ratio * allowed,
+                None => return Ok(false),
+            }
+        }
+        let ratio = error / allowed;
         let controller = &*self.segment.controller;
         match plan.purpose {
             Purpose::Forced
@@ -249,26 +237,44 @@ impl<'a> Adaptive<'a> {
     }
 
     fn run_method(&mut self, plan: Plan) -> StepError {
-        let Segment { evaluator, vectors, controller, .. } = &mut self.segment;
+        let Segment { evaluator, vectors, .. } = &mut self.segment;
         evaluator.begin(plan.step, plan.may_cross());
-        let error = if plan.implicit {
-            if !std::mem::replace(&mut self.attempts.has_jacobian, true) {
-                implicit::linearize(evaluator, vectors, self.jacobian, self.methods.sparse);
-            }
-            (self.methods.implicit)(evaluator, vectors, self.jacobian)?
-        } else {
-            (self.methods.explicit)(evaluator, vectors)?
-        };
-        let accurate = error <= controller.tolerance * controller.tolerance;
-        if accurate && !plan.may_cross() && !evaluator.crossings.are_far() {
-            root_finding::find_dip(evaluator, &mut plan.path(vectors))?;
+        if !plan.implicit {
+            return (self.methods.explicit)(evaluator, vectors);
         }
-        Ok(error)
+        if !std::mem::replace(&mut self.attempts.has_jacobian, true) {
+            implicit::linearize(evaluator, vectors, self.jacobian, self.methods.sparse);
+        }
+        (self.methods.implicit)(evaluator, vectors, self.jacobian)
+    }
+
+    /// A step's squared error, with no weight on what is only noise in a small state.
+    fn reweigh_small_states(&mut self, plan: Plan, error: f64, allowed: f64) -> f64 {
+        let is_instant = plan.step <= self.instant(plan.wanted);
+        let Self { segment, jacobian, .. } = self;
+        // Noise that only keeps the steps short, without failing one, needs a look now and then.
+        let is_due = error > allowed
+            || error > 1e-3 * allowed && segment.progress.attempts.is_multiple_of(16);
+        if !(is_due && error.is_finite()) {
+            return error;
+        }
+        match plan.implicit {
+            true => implicit::error_of_each(&mut segment.vectors),
+            false => explicit::error_of_each(&mut segment.vectors, plan.step),
+        }
+        if segment.evaluator.crossed && (is_instant || plan.purpose == Purpose::Forced) {
+            return small_states::error_of_jump(segment);
+        }
+        if plan.implicit {
+            return small_states::reweigh_error(segment, &|state| jacobian.diagonal(state).abs());
+        }
+        let fastest_rate = explicit::fastest_rate(&segment.vectors).max(0.0);
+        small_states::reweigh_error(segment, &|_| fastest_rate)
     }
 
     /// Says whether a step is accepted, and sizes the next. `ratio` is the squared error over the
     /// squared tolerance.
-    fn control(&mut self, plan: Plan, ratio: f64) -> bool {
+    pub(super) fn control(&mut self, plan: Plan, ratio: f64) -> bool {
         let (Segment { evaluator, controller, .. }, step) = (&mut self.segment, plan.step);
         let turns = evaluator.crossings.share_for_turns();
         let suggested = step * step_factor(ratio, self.attempts.growth_limit).min(0.9 * turns);
@@ -281,6 +287,10 @@ impl<'a> Adaptive<'a> {
             0.0
         };
         controller.next_step = suggested.max(kept).max(f64::MIN_POSITIVE);
+        if self.scrutiny.is_opaque {
+            controller.calm_time += if accepted { step } else { 0.0 };
+            controller.next_step = controller.next_step.min(controller.longest_opaque_step());
+        }
         controller.record_error(ratio, 1.0);
         if !accepted {
             self.attempts.growth_limit = 1.0;
@@ -290,25 +300,12 @@ impl<'a> Adaptive<'a> {
         accepted
     }
 
-    /// Says whether an unlocated step is accepted. Such steps grow while their error stays small.
-    fn control_unlocated(&mut self, plan: Plan, ratio: f64) -> bool {
-        let jump_ratio = JUMP_FACTOR * ratio.sqrt();
-        if plan.step <= self.instant(plan.wanted) {
-            if ratio > 1.0 || ratio.is_nan() {
-                return self.control(plan, ratio);
-            }
-        } else if jump_ratio > 1.0 || ratio.is_nan() || self.time_crosses_a_switch() {
-            self.segment.controller.unlocated_step = 0.25 * plan.step;
-            return false;
-        }
-        let controller = &mut *self.segment.controller;
-        controller.unlocated_step =
-            controller.unlocated_step.max(plan.step * (0.5 / jump_ratio).clamp(1.0, 8.0));
-        true
-    }
-
     fn detect_stiffness(&mut self, plan: Plan, ratio: f64) {
-        let Segment { evaluator, vectors, controller, end, .. } = &mut self.segment;
+        let Segment { evaluator, vectors, controller, end, progress, .. } = &mut self.segment;
+        // The test of an implicit step is costly, so a long run of them gets it only now and then.
+        if plan.implicit && progress.attempts > 8 && !progress.attempts.is_multiple_of(4) {
+            return;
+        }
         // A jump between the last two samples would look like stiffness.
         if !plan.implicit && evaluator.crossed && !evaluator.crossings.agree(OTHER, END) {
             return;
@@ -344,64 +341,5 @@ impl<'a> Adaptive<'a> {
             (true, true) => self.segment.controller.count_chatter(error, step),
         }
         Ok(())
-    }
-
-    /// Whether a switch would flip in this step even if the state stood still.
-    fn time_crosses_a_switch(&mut self) -> bool {
-        let Segment { evaluator, vectors, .. } = &mut self.segment;
-        evaluator.take(PROBE, 1.0, vectors.state, vectors.spare);
-        evaluator.crossings.first_crossed(PROBE).is_some()
-    }
-
-    /// Makes an unlocated step end past its switch, if an Euler step gets there and is as accurate.
-    /// The method's negative weights could otherwise hold the state just short of a limit for ever.
-    fn end_across(&mut self, plan: Plan) {
-        let is_instant = plan.step <= self.instant(plan.wanted);
-        let Segment { evaluator, vectors, controller, .. } = &mut self.segment;
-        if !evaluator.crossed || evaluator.crossings.first_crossed(END).is_some() {
-            return;
-        }
-        let (n, Vectors { state, end, trial, spare, scales, stages, .. }) =
-            (vectors.state.len(), vectors);
-        combine(n, trial, state, [plan.step], row(n, stages, START_RATES));
-        if is_instant
-            || squared_norm(n, scales, |at| trial[at] - end[at]).sqrt() <= controller.tolerance
-        {
-            evaluator.take(PROBE, 1.0, trial, spare);
-            if evaluator.crossings.first_crossed(PROBE).is_some() {
-                end.copy_from_slice(trial);
-                evaluator.crossings.samples.swap(PROBE, END);
-            }
-        }
-    }
-
-    /// Extrapolates the step's dense output to just past the switch, if that is within reach.
-    fn extrapolate_to_switch(&mut self, plan: Plan) -> bool {
-        let (instant, segment) = (self.instant(plan.step), &mut self.segment);
-        let reach = REACH.min(segment.remaining() / plan.step);
-        let found = root_finding::locate(
-            &mut segment.evaluator,
-            &mut plan.path(&mut segment.vectors),
-            reach,
-        );
-        let Some(fraction) = found else {
-            // The switch was not there. If that keeps happening the state runs along it, and longer
-            // unlocated steps are allowed.
-            segment.controller.unlocated_step =
-                8.0 * segment.controller.unlocated_step.max(instant);
-            return false;
-        };
-        let time = segment.time() + fraction * plan.step;
-        plan.interpolate(&mut segment.vectors, fraction);
-        segment.vectors.end.copy_from_slice(segment.vectors.trial);
-        segment.accept_step(segment.vectors.state.len(), fraction * plan.step);
-        // Rounding must not take time back to the near side of the switch.
-        while segment.time() < time && segment.remaining() > 0.0 {
-            let progress = &mut *segment.progress;
-            progress.elapsed =
-                progress.elapsed.next_up().max((time - progress.origin).min(segment.end));
-        }
-        segment.controller.locate_every_switch();
-        true
     }
 }
