@@ -24,8 +24,8 @@ pub trait Plant<T: Real>: Variables<T> + Default + 'static {
     const EXPERIMENT: Experiment = Experiment::DEFAULT;
     /// The longest communication step, in seconds. A longer one is refused at once.
     const LONGEST_STEP: f64 = 1e5;
-    /// The longest step that the solver takes within one. Set it below the width of any smooth,
-    /// lone feature, such as a Gaussian pulse, that could fit between two samples.
+    /// The longest step that the solver takes within one. Set it below the width of any feature
+    /// that is computed in plain `f64`, or that a solver in Model Exchange must not miss.
     const LONGEST_INNER_STEP: f64 = f64::INFINITY;
     /// How often the solver may evaluate the rates.
     const WORK_LIMIT: WorkLimit = WorkLimit { per_second: 1e6, reserve: 2e7 };
@@ -42,7 +42,7 @@ pub trait Plant<T: Real>: Variables<T> + Default + 'static {
     /// of such an `if` may change the state and the discrete variables. Nothing else here may.
     #[inline]
     fn events(&mut self, _state: &mut Self::State, when: &mut When<T>) {
-        when.has_no_events = true;
+        when.without_events += 1;
     }
 
     /// Sets the inputs of this plant's [parts](crate::Part), before anything that uses them. An

@@ -11,13 +11,13 @@ use crate::plant::real::Real;
 pub struct When<'a, T> {
     time: T,
     answer: Answer<'a, T>,
-    /// How many parts have run their events so far.
+    /// How many parts, and their holders, have run their events so far.
     pub(crate) part: u32,
     /// `None` while the signals are only watched.
     pub(crate) queues: Option<&'a mut Queues>,
     pub(crate) failure: Option<&'static str>,
-    /// Set by the default `events`, so that a plant without its own pays for no checks.
-    pub(crate) has_no_events: bool,
+    /// How often the default `events` has run, so that a plant without any pays for no checks.
+    pub(crate) without_events: u32,
 }
 
 /// Says whether a condition's event happens now.
@@ -54,7 +54,7 @@ pub enum Condition<T> {
 impl<'a, T: Real> When<'a, T> {
     #[inline]
     pub(crate) fn new(time: T, answer: Answer<'a, T>) -> Self {
-        Self { time, answer, part: 0, queues: None, failure: None, has_no_events: false }
+        Self { time, answer, part: 0, queues: None, failure: None, without_events: 0 }
     }
 
     #[inline]

@@ -259,7 +259,7 @@ impl Events {
     }
 }
 
-/// Whether the plant has `events` of its own, or anything that they could change by mistake. The
+/// Whether the plant or a part has `events` of its own, or anything that they could change by mistake. The
 /// compiler reduces this to a constant.
 #[inline(always)]
 fn has_events<T: Real, P: Plant<T>>(plant: &P, state: &P::State) -> bool {
@@ -269,7 +269,7 @@ fn has_events<T: Real, P: Plant<T>>(plant: &P, state: &P::State) -> bool {
     let mut answer = |_, _| false;
     let mut when = When::new(T::zero(), &mut answer);
     { *plant }.events(&mut { *state }, &mut when);
-    !when.has_no_events
+    when.without_events < when.part.max(1)
 }
 
 fn identity_of(site: Site, condition: Condition<Tagged>) -> Identity {

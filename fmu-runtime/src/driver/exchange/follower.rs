@@ -92,6 +92,10 @@ impl Exchange {
     pub fn start<M: Model>(&mut self, point: &mut Point<M>) {
         nominals::look_ahead::<M>(point.run, point.plant, point.state, point.time);
         nominals::write(&point.run.sizes, &mut self.nominals);
+        // The solver may have asked for them during initialization, when only the declared ones were known.
+        let is_new =
+            |(at, &nominal): (usize, &f64)| !point.run.sizes.is_declared(at) && nominal != 1.0;
+        self.has_new_nominals = self.nominals.iter().enumerate().any(is_new);
         self.arm(point);
     }
 

@@ -61,8 +61,6 @@ impl<T: Real, P: Component<Number = T>> Plant<T> for Flattened<P> {
     fn events(&mut self, state: &mut Self::State, when: &mut When<T>) {
         let mut root = self.at(state, when.time());
         root.run_events(when);
-        // A part without events has set this, but the others may have some.
-        when.has_no_events = false;
         (self.plant, *state) = (root.plant, root.all_states());
     }
 
