@@ -68,8 +68,10 @@ fn pinned_states_go_on_as_an_unbroken_run_does() {
 
 #[test]
 fn a_pinned_state_with_tags_sizes_and_a_queue_goes_on_too() {
-    let (mut unbroken, mut resumed) = (Fmu::started("servo"), Fmu::new("servo"));
-    unbroken.set("target", 3.0).and(unbroken.step(0.091)).unwrap();
+    let (mut unbroken, mut resumed) = (Fmu::new("servo"), Fmu::new("servo"));
+    unbroken.set("target", 3.0).unwrap();
+    unbroken.start();
+    unbroken.step(0.091).unwrap();
     resumed.load(&pinned("servo-queued")).unwrap();
     let traces = [&mut unbroken, &mut resumed].map(|fmu| trace(fmu, "speed", 0.013));
     traces[0]

@@ -12,11 +12,19 @@ use crate::numerics::zero_crossings::{END, PROBE};
 /// How far a step's dense output is extrapolated in search of the switch, as a fraction of the
 /// step.
 const REACH: f64 = 1.2;
+/// Unlocated steps grow eightfold, so one of them is between one and so many ticks of the clock.
+const CLOCK_TICKS: f64 = 16.0;
 
 impl Adaptive<'_> {
-    /// The resolution of event location: a switch that is nearer than this counts as reached.
+    /// The resolution of event location: a switch that is nearer than this counts as reached. It is as
+    /// fine after a late start, since time is kept as an origin and an offset.
+    pub(super) fn resolution(&self, step: f64) -> f64 {
+        (1e-12 * step).max(2.0 * f64::EPSILON * self.segment.progress.elapsed)
+    }
+
+    /// A step that is this short may cross any switch, even one that goes by the clock.
     pub(super) fn instant(&self, step: f64) -> f64 {
-        (1e-12 * step).max(2.0 * f64::EPSILON * self.segment.time().abs())
+        self.resolution(step).max(CLOCK_TICKS * f64::EPSILON * self.segment.time().abs())
     }
 
     /// Rejects a step, so that the next approaches the crossing in it.
@@ -52,8 +60,8 @@ impl Adaptive<'_> {
             self.segment.controller.unlocated_step = 0.25 * plan.step;
             return false;
         }
-        let controller = &mut *self.segment.controller;
-        let growth = if plan.step < 1e-4 * plan.wanted { 100.0 } else { 8.0 };
+        let Segment { evaluator, controller, .. } = &mut self.segment;
+        let growth = if evaluator.crossed && plan.step < 1e-4 * plan.wanted { 100.0 } else { 8.0 };
         controller.unlocated_step =
             controller.unlocated_step.max(plan.step * (0.5 / jump_ratio).clamp(1.0, growth));
         true
@@ -90,7 +98,7 @@ impl Adaptive<'_> {
 
     /// Extrapolates the step's dense output to just past the switch, if that is within reach.
     pub(super) fn extrapolate_to_switch(&mut self, plan: Plan) -> bool {
-        let (instant, segment) = (self.instant(plan.step), &mut self.segment);
+        let (resolution, segment) = (self.resolution(plan.step), &mut self.segment);
         let reach = REACH.min(segment.remaining() / plan.step);
         let (bounded_with, tolerance) = (self.scrutiny.bounded_with, segment.controller.tolerance);
         let mut path = plan.path(segment, bounded_with.unwrap_or(tolerance));
@@ -101,7 +109,7 @@ impl Adaptive<'_> {
             // The switch was not there. If that keeps happening the state runs along it, and longer
             // unlocated steps are allowed.
             segment.controller.unlocated_step =
-                8.0 * segment.controller.unlocated_step.max(instant);
+                8.0 * segment.controller.unlocated_step.max(resolution);
             return false;
         };
         let time = segment.time() + fraction * plan.step;

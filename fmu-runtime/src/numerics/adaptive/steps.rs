@@ -170,7 +170,7 @@ impl<'a> Adaptive<'a> {
         let (wanted, implicit) = (controller.plan(remaining), controller.is_implicit());
         let (step, purpose) = match self.attempts.ahead {
             None => (wanted, Purpose::Advance),
-            Some(seconds) => match controller.unlocated_step.max(self.instant(wanted)) {
+            Some(seconds) => match controller.unlocated_step.max(self.resolution(wanted)) {
                 unlocated_step if seconds <= unlocated_step => {
                     (wanted.min(unlocated_step), Purpose::Unlocated)
                 }
