@@ -129,7 +129,7 @@ class Fmu:
 
     def euler_step(self, end):
         rates, event, ended = type(self.states)(), c_int(), c_int()
-        if not has("ignores-jumps"):
+        if self.time == 0 or not has("ignores-jumps"):
             self.vector("GetContinuousStates", self.states)
         status = self.vector("GetDerivatives" if self.is_fmi2 else "GetContinuousStateDerivatives", rates)
         if status == DISCARD and not has("ignores-discard"):
@@ -170,7 +170,8 @@ def roll_back(fmu):
 
 BEFORE_INITIALIZATION = {
     "early-get": lambda fmu: fmu.access("Get", "angular_vel_dps" if fmu.is_fmi2 else "effective_pwm_pct"),
-    "ignores-jumps": lambda fmu: (fmu.initialize(), fmu.advance(STEP)),
+    # So fast that the rudder hits its stop.
+    "ignores-jumps": lambda fmu: fmu.access("Set", "initial_angular_vel_dps", 200.0),
     "early-input": lambda fmu: fmu.access("Set", "pwm_pct"),
     "early-step": lambda fmu: fmu.advance(STEP),
     "second-instance": lambda fmu: fmu.function("FreeInstance")(fmu.instantiate()),

@@ -125,8 +125,7 @@ def test_sound_importers_pass_every_scenario(suffix, audited):
 
 @pytest.mark.parametrize(("fault", "suffix", "scenario", "rule"), FAULTS)
 def test_each_fault_is_caught_as_itself(fault, suffix, scenario, rule, audited):
-    plant = "servo" if fault == "ignores-jumps" else "rudder"
-    verdict = audit(audited(suffix, plant), small(fault), f"--scenario={scenario}", status=1)[scenario]
+    verdict = audit(audited(suffix), small(fault), f"--scenario={scenario}", status=1)[scenario]
     assert verdict["findings"][0]["rule"] == rule
 
 
