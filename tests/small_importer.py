@@ -169,7 +169,7 @@ def roll_back(fmu):
 
 
 BEFORE_INITIALIZATION = {
-    "early-get": lambda fmu: fmu.access("Get", "angular_vel_dps" if fmu.is_fmi2 else "effective_pwm_pct"),
+    "early-get": lambda fmu: fmu.access("Get", "friction" if fmu.is_fmi2 else "effective_pwm_pct"),
     # So fast that the rudder hits its stop.
     "ignores-jumps": lambda fmu: fmu.access("Set", "initial_angular_vel_dps", 200.0),
     "early-input": lambda fmu: fmu.access("Set", "pwm_pct"),

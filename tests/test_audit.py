@@ -69,7 +69,6 @@ terminates-after-error -fmi2 error after-error
 frees-after-fatal cs fatal after-fatal
 stale-state cs plain stale-state
 breaks-promise cs plain broken-promise
-leaks-state cs plain leaked-state
 leaks-instance cs plain leaked-instance
 frees-twice cs plain freed-instance
 races cs plain overlap
@@ -160,8 +159,9 @@ def test_an_error_that_is_no_fault_of_the_importers_is_named(audited):
     assert "the FMU returned Error from fmi3SetFloat64: friction is -2" in verdict["detail"]
 
 
-def test_a_trial_step_that_is_rolled_back_may_have_any_input(audited):
-    assert audit(audited(), small("tries-a-step"), "--scenario=plain")["plain"]["outcome"] == "pass"
+@pytest.mark.parametrize("habit", ["tries-a-step", "leaks-state"])
+def test_a_trial_step_may_have_any_input_and_a_state_may_go_with_its_instance(audited, habit):
+    assert audit(audited(), small(habit), "--scenario=plain")["plain"]["outcome"] == "pass"
 
 
 def test_the_importers_exit_status_decides_nothing(audited):

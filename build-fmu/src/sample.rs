@@ -67,7 +67,7 @@ pub fn run(library: &[u8], xml: &str, settings: &Settings, is_audit: bool) -> Re
         output_variables: recorded.iter().map(|variable| variable.name.clone()).collect(),
         ..Simulation::default()
     }
-    .start(&fmu)?;
+    .start_open_ended(&fmu)?;
 
     let is_constant = |output: &&Variable| output.variability() == Variability::Constant;
     let mut constants = run.instance.select_variables(with(Causality::Output).filter(is_constant));

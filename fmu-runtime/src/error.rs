@@ -61,7 +61,6 @@ pub enum Rule {
     AfterFatal,
     StaleState,
     BrokenPromise,
-    LeakedState,
     FreedInstance,
     Overlap,
 }

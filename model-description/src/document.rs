@@ -79,6 +79,18 @@ impl ModelDescription {
     pub fn unit_of<'a>(&'a self, variable: &'a Variable) -> Option<&'a str> {
         variable.unit.as_deref().or_else(|| self.declared_type(variable)?.unit.as_deref())
     }
+
+    /// Whether a variable is a difference, to which the offset of a unit does not apply.
+    pub fn is_relative(&self, variable: &Variable) -> bool {
+        variable.relative_quantity.or_else(|| self.declared_type(variable)?.relative_quantity)
+            == Some(true)
+    }
+
+    /// A variable's own nominal value, or else that of its declared type, if that is a usable size.
+    pub fn nominal_of(&self, variable: &Variable) -> Option<f64> {
+        let nominal = variable.nominal.or_else(|| self.declared_type(variable)?.nominal);
+        nominal.filter(|it| it.is_normal()).map(f64::abs)
+    }
 }
 
 /// `<CoSimulation>`, `<ModelExchange>` or `<ScheduledExecution>`: the library and what it can do.
@@ -124,10 +136,14 @@ pub struct TypeDefinition {
     pub name: String,
     #[serde(rename = "@unit")]
     pub unit: Option<String>,
+    #[serde(rename = "@relativeQuantity")]
+    pub relative_quantity: Option<bool>,
     #[serde(rename = "@min")]
     pub min: Option<String>,
     #[serde(rename = "@max")]
     pub max: Option<String>,
+    #[serde(rename = "@nominal")]
+    pub nominal: Option<f64>,
     #[serde(rename = "Item", default)]
     pub items: Vec<Item>,
 }

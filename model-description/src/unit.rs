@@ -19,7 +19,7 @@ pub struct Unit {
     pub display_units: Vec<DisplayUnit>,
 }
 
-/// A `<DisplayUnit>`. The value to show is `factor · value + offset`.
+/// A `<DisplayUnit>`. The value to show is `factor · value + offset`, or if inverse `factor / value`.
 #[skip_serializing_none]
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[allow(missing_docs)]
@@ -31,6 +31,8 @@ pub struct DisplayUnit {
     pub factor: Option<f64>,
     #[serde(rename = "@offset")]
     pub offset: Option<f64>,
+    #[serde(rename = "@inverse")]
+    pub inverse: Option<bool>,
 }
 
 /// Exponents of the SI base units and the radian. The SI value is `factor · value + offset`.
@@ -91,7 +93,12 @@ impl Unit {
             let offset = (from.offset.unwrap_or(0.0) - to.offset.unwrap_or(0.0)) / scale;
             let (factor, offset) =
                 (Some(from.factor.unwrap_or(1.0) / scale), (offset != 0.0).then_some(offset));
-            self.display_units.push(DisplayUnit { name: other.name.clone(), factor, offset });
+            self.display_units.push(DisplayUnit {
+                name: other.name.clone(),
+                factor,
+                offset,
+                inverse: None,
+            });
         }
         Ok(())
     }

@@ -36,6 +36,8 @@ pub struct Variable {
     pub unit: Option<String>,
     #[serde(rename = "@displayUnit")]
     pub display_unit: Option<String>,
+    #[serde(rename = "@relativeQuantity")]
+    pub relative_quantity: Option<bool>,
     #[serde(rename = "@min")]
     pub min: Option<String>,
     #[serde(rename = "@max")]
@@ -94,6 +96,7 @@ impl Variable {
     /// The start values as text: none, one for all elements, or one each.
     pub fn start_values(&self) -> Vec<&str> {
         match &self.start {
+            Some(text) if self.variable_type == VariableType::String => vec![text],
             Some(list) => list.split_whitespace().collect(),
             None => self.start_elements.iter().map(|start| &*start.value).collect(),
         }

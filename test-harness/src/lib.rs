@@ -22,6 +22,9 @@
 
 mod files;
 mod importer;
+#[cfg(feature = "full")]
+#[doc(hidden)]
+pub mod process;
 mod studies;
 #[cfg(feature = "full")]
 mod system;
@@ -38,11 +41,13 @@ pub use files::table::Table;
 pub use files::text::read_text;
 pub use files::value::Value;
 pub use importer::catalog::matches_pattern;
+pub use importer::engine::Experiment;
 pub use importer::fmu::{Fmu, InterfaceType, Unsupported};
-pub use importer::instance::{Experiment, Instance};
-pub use importer::link::{CallError, Logging, Status};
+pub use importer::instance::Instance;
+pub use importer::link::{CallError, Status};
+pub use importer::reporter::Logging;
 #[doc(hidden)]
-pub use importer::log::overhear;
+pub use importer::reporter::say;
 pub use importer::selection::{Selection, Signal};
 pub use importer::state::Snapshot;
 pub use model_description;
@@ -57,7 +62,7 @@ pub use studies::{audit, bridge, pace::Pacer};
 pub use studies::{
     bench::{Benchmark, Pace, bench},
     check,
-    fit::{Fit, Fitted, Job, Runner},
+    fit::{Fit, Fitted},
     linearize::{LinearModel, Linearization, linearize},
     sweep::{Outcome, Study, Sweep},
     trim::{Trim, Trimmed},

@@ -44,7 +44,6 @@ fn citation(rule: Rule, is_exchanged: bool) -> (&'static str, [&'static str; 2])
         Rule::AfterFatal => ("after-fatal", status),
         Rule::StaleState => ("stale-state", fmu_state),
         Rule::BrokenPromise => ("broken-promise", advancing),
-        Rule::LeakedState => ("leaked-state", fmu_state),
         Rule::FreedInstance => ("freed-instance", instances),
         Rule::Overlap => ("overlap", ["2.2.1", "2.1"]),
     }

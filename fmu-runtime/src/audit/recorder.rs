@@ -116,14 +116,6 @@ impl Recorder {
 
     pub fn frees(mut self, instance: &Instance) {
         let _ = self.before(instance);
-        let states = instance.unfreed_states();
-        if states > 0 {
-            self.report(
-                instance,
-                Rule::LeakedState,
-                &format!("FMU states that were never freed: {states}"),
-            );
-        }
         if let Some((rule, text)) =
             self.record.as_mut().and_then(|record| record.history.judge_run())
         {

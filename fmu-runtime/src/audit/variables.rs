@@ -50,8 +50,7 @@ impl Variables {
 impl Scalar {
     pub fn against_get(&self, mode: Mode, is_fmi2: bool) -> Option<&'static str> {
         let is_unknown = self.causality == Causality::CalculatedParameter
-            || self.section == Section::Rates
-            || self.section == Section::State && !self.has_start;
+            || matches!(self.section, Section::Rates | Section::State);
         match mode {
             Mode::Instantiated if is_fmi2 => Some("can't be got before Initialization Mode"),
             Mode::Instantiated if !self.has_start => {
@@ -61,7 +60,7 @@ impl Scalar {
                 if is_fmi2 && !is_unknown && self.causality != Causality::Output =>
             {
                 Some(
-                    "is no output or initial unknown, and only those can be got in Initialization Mode",
+                    "is no output, state or initial unknown, and only those can be got in Initialization Mode",
                 )
             }
             _ => None,

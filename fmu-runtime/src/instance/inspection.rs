@@ -23,10 +23,6 @@ impl Instance {
         self.last_set.slots().collect()
     }
 
-    pub fn unfreed_states(&self) -> usize {
-        self.snapshots.count()
-    }
-
     /// Every value by slot, of which those in these sections are up to date.
     pub fn values_in(&mut self, sections: u8) -> Result<&[f64]> {
         self.refresh(sections).map(|()| &*self.values)

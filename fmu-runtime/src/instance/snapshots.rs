@@ -34,11 +34,6 @@ impl Snapshots {
         handle
     }
 
-    #[cfg(feature = "audit")]
-    pub fn count(&self) -> usize {
-        self.by_handle.len()
-    }
-
     pub fn find(&mut self, handle: usize) -> Result<&mut Snapshot> {
         self.by_handle.get_mut(&handle).ok_or_else(unknown_handle)
     }

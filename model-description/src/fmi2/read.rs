@@ -78,9 +78,18 @@ fn only_child(
 }
 
 fn definition(it: SimpleType) -> Result<TypeDefinition, String> {
-    let (variable_type, Attributes { unit, min, max, items, .. }) =
+    let (variable_type, Attributes { unit, relative_quantity, nominal, min, max, items, .. }) =
         only_child(&it.name, [it.real, it.integer, it.boolean, it.string, it.enumeration])?;
-    Ok(TypeDefinition { variable_type, name: it.name, unit, min, max, items })
+    Ok(TypeDefinition {
+        variable_type,
+        name: it.name,
+        unit,
+        relative_quantity,
+        min,
+        max,
+        nominal,
+        items,
+    })
 }
 
 fn variable(it: ScalarVariable, unique: u32, references: &References) -> Result<Variable, String> {
@@ -102,6 +111,7 @@ fn variable(it: ScalarVariable, unique: u32, references: &References) -> Result<
         declared_type: typed.declared_type,
         unit: typed.unit,
         display_unit: typed.display_unit,
+        relative_quantity: typed.relative_quantity,
         min: typed.min,
         max: typed.max,
         nominal: typed.nominal,

@@ -128,6 +128,8 @@ pub struct Attributes {
     pub unit: Option<String>,
     #[serde(rename = "@displayUnit")]
     pub display_unit: Option<String>,
+    #[serde(rename = "@relativeQuantity")]
+    pub relative_quantity: Option<bool>,
     #[serde(rename = "@min")]
     pub min: Option<String>,
     #[serde(rename = "@max")]

@@ -69,6 +69,7 @@ fn scalar(variable: &Variable, indices: &Indices) -> Result<ScalarVariable, Stri
     let attributes = Some(Attributes {
         unit: source.unit,
         display_unit: source.display_unit,
+        relative_quantity: source.relative_quantity,
         min: source.min,
         max: source.max,
         nominal: source.nominal,

@@ -1,11 +1,8 @@
 //! Tables, results, plots and packets. Nothing here runs an FMU.
 
-mod header;
-pub mod numbers;
 #[cfg(feature = "packets")]
 pub mod packets;
 pub mod plot;
-mod records;
 pub mod result_file;
 pub mod series;
 pub mod table;

@@ -5,9 +5,10 @@ use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};
 use std::path::Path;
 
 use anyhow::{Context, Result, ensure};
+use csv_table::with_decimal_points;
 use model_description::{array_name, element_names};
+use serde::{Deserialize, Serialize};
 
-use super::numbers::with_decimal_points;
 use super::table::Table;
 use super::units::split_unit;
 use super::value::parse_number;
@@ -22,7 +23,7 @@ pub struct Series {
 }
 
 /// One scalar signal.
-#[derive(Clone, Debug, Default, PartialEq)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Column {
     /// Its name, with the index of an element.
     pub name: String,

@@ -27,7 +27,7 @@ pub fn read_xml(path: &Path) -> Result<String> {
     decode(&bytes, declared.map_or(UTF_8, Encoding::output_encoding))
 }
 
-fn read_bytes(path: &Path) -> Result<Vec<u8>> {
+pub fn read_bytes(path: &Path) -> Result<Vec<u8>> {
     let file = File::open(path)?;
     let too_large = || format!("it is past the limit of {} GiB", MOST_BYTES >> 30);
     let size = file.metadata()?.len();

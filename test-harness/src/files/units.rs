@@ -1,7 +1,7 @@
 //! Units: in the header of a table, and from one to another.
 
 use anyhow::{Result, bail};
-use model_description::{BaseUnit, Unit};
+use model_description::{BaseUnit, ModelDescription, Unit, Variable};
 
 /// The name and the unit of `speed [m/s]` or `speed (m/s)`. An index is no unit.
 pub fn split_unit(header: &str) -> Option<(&str, &str)> {
@@ -25,7 +25,7 @@ pub fn time_unit(header: &str) -> Option<Conversion> {
         "h" | "hours" => 3600.0,
         _ => return None,
     };
-    has_mark.then_some(Conversion { scale, shift: 0.0 })
+    has_mark.then_some(Conversion::linear(scale, 0.0))
 }
 
 /// From the values in one unit to those in another.
@@ -33,30 +33,60 @@ pub fn time_unit(header: &str) -> Option<Conversion> {
 pub struct Conversion {
     pub scale: f64,
     pub shift: f64,
+    /// Whether it is `scale` over the value, as from siemens to ohm.
+    pub is_inverse: bool,
 }
 
 impl Conversion {
-    pub const NONE: Self = Self { scale: 1.0, shift: 0.0 };
+    pub const NONE: Self = Self::linear(1.0, 0.0);
+
+    pub const fn linear(scale: f64, shift: f64) -> Self {
+        Self { scale, shift, is_inverse: false }
+    }
+
+    /// From one unit to another for the values of a variable. `None` stands for its own unit, if it has one.
+    pub fn for_variable(
+        [from, to]: [Option<&str>; 2],
+        variable: &Variable,
+        description: &ModelDescription,
+    ) -> Result<Self> {
+        let [from, to] = [from, to]
+            .map(|unit| unit.or(description.unit_of(variable)).filter(|it| !it.is_empty()));
+        let Some((from, to)) = from.zip(to) else { return Ok(Self::NONE) };
+        Ok(Self::between(from, to, &description.unit_definitions)?
+            .of_difference(description.is_relative(variable)))
+    }
+
+    /// A difference of 10 degC is 10 K.
+    pub fn of_difference(self, is_difference: bool) -> Self {
+        if is_difference { Self { shift: 0.0, ..self } } else { self }
+    }
 
     /// A unit that is not among the `defined` ones means what it spells.
     pub fn between(from: &str, to: &str, defined: &[Unit]) -> Result<Self> {
         if from == to {
             return Ok(Self::NONE);
         }
-        let named = |name: &str| defined.iter().find(|unit| unit.name == name);
-        let mut displays = named(to).into_iter().flat_map(|unit| &unit.display_units);
-        if let Some(display) = displays.find(|display| display.name == from) {
-            let scale = 1.0 / display.factor.unwrap_or(1.0);
-            return Ok(Self { scale, shift: -display.offset.unwrap_or(0.0) * scale });
-        }
         let unit = |name: &str| {
-            named(name).cloned().unwrap_or(Unit { name: name.into(), ..Unit::default() })
+            let named = defined.iter().find(|unit| unit.name == name);
+            named.cloned().unwrap_or(Unit { name: name.into(), ..Unit::default() })
         };
         Self::between_units(&unit(from), &unit(to))
     }
 
     /// For units from two files. One that has no definition means what it spells.
     pub fn between_units(from: &Unit, to: &Unit) -> Result<Self> {
+        let mut displays = to.display_units.iter().filter(|_| from.name != to.name);
+        if let Some(display) = displays.find(|display| display.name == from.name) {
+            let factor = display.factor.unwrap_or(1.0);
+            match display.inverse {
+                Some(true) => return Ok(Self { is_inverse: true, ..Self::linear(factor, 0.0) }),
+                _ if from.base_unit.is_none() => {
+                    return Ok(Self::linear(1.0 / factor, -display.offset.unwrap_or(0.0) / factor));
+                }
+                _ => {}
+            }
+        }
         let spelt = |unit: &Unit| Unit::parse(unit.name.trim_matches(['[', ']'])).ok()?.base_unit;
         let base = |unit: &Unit| unit.base_unit.or_else(|| spelt(unit));
         let dimension = |unit| BaseUnit { factor: None, offset: None, ..unit };
@@ -78,10 +108,13 @@ impl Conversion {
             [source, target].map(|unit| unit.factor.unwrap_or(1.0)),
             [source, target].map(|unit| unit.offset.unwrap_or(0.0)),
         ];
-        Ok(Self { scale: factors[0] / factors[1], shift: (offsets[0] - offsets[1]) / factors[1] })
+        Ok(Self::linear(factors[0] / factors[1], (offsets[0] - offsets[1]) / factors[1]))
     }
 
     pub fn apply(self, value: f64) -> f64 {
+        if self.is_inverse {
+            return self.scale / value;
+        }
         // Dividing by 1000 gives 0.009 where multiplying gives 0.009000000000000001.
         let divisor = (1.0 / self.scale).round();
         self.shift + if 1.0 / divisor == self.scale { value / divisor } else { value * self.scale }

@@ -4,9 +4,10 @@ use std::fmt;
 
 use anyhow::{Context, Result, bail};
 use model_description::{ModelDescription, Variable, VariableType};
+use serde::{Deserialize, Serialize};
 
 /// One value of a variable. Two floats are equal if their bits are.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 pub enum Value {
     /// A Float64.
     Float(f64),

@@ -60,7 +60,7 @@ macro_rules! functions {
             pub is_fmi2: bool,
             /// After Fatal the standard allows no call at all, for any instance.
             pub is_condemned: AtomicBool,
-            library: Option<Library>,
+            library: Library,
         }
 
         impl Api {
@@ -72,12 +72,8 @@ macro_rules! functions {
             ];
 
             pub fn load(path: &Path, is_fmi2: bool) -> Result<Self> {
-                Ok(Self::of(Some(open_with_its_dependencies(path)?), is_fmi2))
-            }
-
-            /// Without a library, as for a system, it lacks every function.
-            pub fn of(library: Option<Library>, is_fmi2: bool) -> Self {
-                Self {
+                let library = open_with_its_dependencies(path)?;
+                Ok(Self {
                     $($name: find(&library, &[stringify!($name) $(, stringify!($older))?], is_fmi2),)*
                     $(
                         $get: find(&library, &[stringify!($get)], is_fmi2),
@@ -86,16 +82,16 @@ macro_rules! functions {
                     is_fmi2,
                     is_condemned: AtomicBool::new(false),
                     library,
-                }
+                })
             }
         }
     };
 }
 
-fn find<T: Copy>(library: &Option<Library>, names: &[&'static str], is_fmi2: bool) -> Function<T> {
+fn find<T: Copy>(library: &Library, names: &[&'static str], is_fmi2: bool) -> Function<T> {
     let name = names[if is_fmi2 { names.len() - 1 } else { 0 }];
     // SAFETY: Running an FMU means trusting that it has the standard's signatures.
-    let pointer = library.as_ref().and_then(|it| Some(*unsafe { it.get::<T>(name) }.ok()?));
+    let pointer = unsafe { library.get::<T>(name) }.ok().map(|symbol| *symbol);
     Function { name, pointer }
 }
 
@@ -190,7 +186,7 @@ fn open_with_its_dependencies(path: &Path) -> Result<Library> {
 impl Api {
     pub fn exports(&self, name: &str) -> bool {
         // SAFETY: The address is not used.
-        self.library.iter().any(|library| unsafe { library.get::<Handle>(name) }.is_ok())
+        unsafe { self.library.get::<Handle>(name) }.is_ok()
     }
 }
 

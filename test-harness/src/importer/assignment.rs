@@ -4,8 +4,8 @@ use anyhow::{Context, Result, ensure};
 use model_description::{Causality, Variable};
 
 use super::catalog::Catalog;
+use super::engine::EventMode;
 use super::instance::{Instance, Phase};
-use super::link::call;
 use super::selection::Selection;
 use crate::files::value::Value;
 
@@ -60,7 +60,7 @@ impl<'f> Catalog<'f> {
         Ok(selections)
     }
 
-    pub(super) fn take_sizes(&mut self, selection: &Selection) -> Result<()> {
+    pub fn take_sizes(&mut self, selection: &Selection) -> Result<()> {
         for (variable, place) in selection.places() {
             self.sizes.insert(
                 variable.value_reference,
@@ -105,8 +105,7 @@ impl<'f> Instance<'f> {
         self.set_all(selections)
     }
 
-    /// Sets the structural parameters among the assignments. They share one Configuration Mode,
-    /// since the FMU may check that they suit each other when that ends.
+    /// Sets the structural parameters among the assignments.
     pub(crate) fn configure(&mut self, assignments: &[(&str, Given)]) -> Result<()> {
         let mut resized = self.catalog.clone();
         let selections = resized.resize(assignments)?;
@@ -116,17 +115,11 @@ impl<'f> Instance<'f> {
         self.arrays.retain(|&reference, values| {
             resized.fmu.variable_at(reference).is_some_and(|it| resized.len_of(it) == values.len())
         });
-        if let Some(master) = &mut self.master {
-            return master.configure(&selections).map(|()| self.catalog = resized);
-        }
         // Model Exchange is reconfigured from Event Mode.
-        if self.integrator.is_some() {
+        if self.engine.event_mode() == EventMode::ForAllValues {
             self.begin_event()?;
         }
-        call!(self.link, fmi3EnterConfigurationMode())?;
-        selections.iter().try_for_each(|selection| self.write_batches(selection))?;
-        self.catalog = resized;
-        call!(self.link, fmi3ExitConfigurationMode())
+        self.engine.configure(&selections).map(|()| self.catalog = resized)
     }
 
     /// Writes selections that may name only some elements of an array. No get follows a set.
@@ -142,7 +135,7 @@ impl<'f> Instance<'f> {
     /// Keeps an input that comes too early for FMI 2 until Initialization Mode.
     pub(crate) fn write_when_allowed(&mut self, selection: &Selection<'f>) -> Result<()> {
         let has_input = || selection.wholes.iter().any(|it| it.0.causality == Causality::Input);
-        if self.phase == Phase::Instantiated && self.link.api.is_fmi2 && has_input() {
+        if self.phase == Phase::Instantiated && self.fmu().description().is_fmi2() && has_input() {
             self.early_inputs.push(selection.clone());
             return Ok(());
         }

@@ -47,10 +47,18 @@ impl Instance<'_> {
     pub(crate) fn place(&mut self, states: &[f64], inputs: &Selection) -> Result<()> {
         let is_smooth =
             inputs.wholes.iter().all(|it| it.0.variability() == Variability::Continuous);
-        self.move_solver_to_time();
-        if is_smooth { self.write_batches(inputs) } else { self.write(inputs) }?;
+        self.resume(self.time, None);
+        if is_smooth { self.link()?.write(inputs) } else { self.write(inputs) }?;
         self.finish_event()?;
-        self.integrator.iter_mut().try_for_each(|integrator| integrator.place(states))
+        if states.is_empty() {
+            return Ok(());
+        }
+        call!(self.link()?, fmi3SetContinuousStates(states.as_ptr(), states.len()); "{states:?}")
+    }
+
+    /// The nominal value that a Model Exchange instance reports for each state.
+    pub(crate) fn nominals(&self, nominals: &mut [f64]) -> Result<()> {
+        call!(self.link()?, fmi3GetNominalsOfContinuousStates(nominals.as_mut_ptr(), nominals.len()); "{nominals:?}")
     }
 
     pub(crate) fn total_len(&self, variables: &[&Variable]) -> usize {
@@ -70,14 +78,14 @@ impl Instance<'_> {
             [unknowns, knowns].map(|list| list.iter().map(|it| it.reference_in_calls()).collect());
         macro_rules! product {
             ($function:ident) => {
-                call!(self.link, $function(
+                call!(self.link()?, $function(
                     unknowns.as_ptr(), unknowns.len(), knowns.as_ptr(), knowns.len(),
                     seed.as_ptr(), seed.len(), result.as_mut_ptr(), result.len()
                 ); "unknowns={unknowns:?}, knowns={knowns:?}, seed={seed:?}, sensitivity={result:?}")
             };
         }
-        if self.link.api.is_fmi2 {
-            call!(self.link, fmi2GetDirectionalDerivative(
+        if self.link()?.api.is_fmi2 {
+            call!(self.link()?, fmi2GetDirectionalDerivative(
                 unknowns.as_ptr(), unknowns.len(), knowns.as_ptr(), knowns.len(), seed.as_ptr(), result.as_mut_ptr()
             ); "unknowns={unknowns:?}, knowns={knowns:?}, seed={seed:?}, sensitivity={result:?}")
         } else if adjoint {

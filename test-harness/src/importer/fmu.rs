@@ -3,21 +3,27 @@
 use std::collections::HashMap;
 use std::env::consts;
 use std::fs;
+use std::panic::{RefUnwindSafe, UnwindSafe};
 use std::path::{Path, PathBuf};
-use std::sync::{Arc, Mutex, PoisonError};
+use std::rc::Rc;
+use std::sync::Arc;
 
 use anyhow::{Context, Result, ensure};
 use model_description::{Interface, ModelDescription, Variable, VariableType};
+use serde::{Deserialize, Serialize};
 use tempfile::TempDir;
 
 use super::api::Api;
 use super::archive::{self, Unpacked};
-use super::assembly::{Assembly, in_component};
+use super::engine::{Engine, Experiment};
+use super::libraries::Libraries;
+use super::link::Binary;
 use super::names::{self, Names};
+use super::reporter::Reporter;
 use crate::files::text::read_xml;
 
 /// Who integrates the model.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[non_exhaustive]
 pub enum InterfaceType {
     /// The FMU.
@@ -31,6 +37,27 @@ pub enum InterfaceType {
 #[error("{0}")]
 pub struct Unsupported(pub(crate) String);
 
+/// What stands in for the library of an FMU that is made of others.
+pub trait Assembly: Send + Sync + UnwindSafe + RefUnwindSafe {
+    fn components(&self) -> Vec<(&str, &Fmu)>;
+
+    /// What its files ask for, and will not happen.
+    fn notes(&self) -> &[String];
+
+    /// The files that it was read from, beginning with the one that names the others.
+    fn sources(&self) -> &[PathBuf];
+
+    /// The fixed communication step that its files ask for.
+    fn step_size(&self) -> Option<f64>;
+
+    fn instantiate(&self, reporter: Rc<Reporter>) -> Result<Box<dyn Engine + '_>>;
+}
+
+/// The context of an error.
+pub fn in_component(name: &str) -> String {
+    format!("in the component {name}")
+}
+
 /// An unpacked FMU, or a system of FMUs that acts as one. Its library is loaded for the first
 /// instance, and its temporary folder goes when it is dropped.
 pub struct Fmu {
@@ -40,9 +67,9 @@ pub struct Fmu {
     interface_type: InterfaceType,
     folder: PathBuf,
     // Declared before the folder, because Windows can't delete a library that is loaded.
-    api: Mutex<Option<Arc<Api>>>,
+    libraries: Libraries,
     pub(crate) assembly: Option<Box<dyn Assembly>>,
-    _unpacked: Option<TempDir>,
+    unpacked: Option<TempDir>,
 }
 
 impl Fmu {
@@ -86,15 +113,15 @@ impl Fmu {
             },
             description,
             folder,
-            api: Mutex::default(),
+            libraries: Libraries::default(),
             assembly: None,
-            _unpacked: unpacked,
+            unpacked,
         }
     }
 
     /// Chooses the interface to run it by, which it must have.
     pub fn with_interface(self, interface_type: InterfaceType) -> Result<Self> {
-        let chosen = Self { interface_type, api: Mutex::default(), ..self };
+        let chosen = Self { interface_type, libraries: Libraries::default(), ..self };
         chosen.interface()?;
         Ok(chosen)
     }
@@ -106,6 +133,26 @@ impl Fmu {
 
     pub(crate) fn is_exchanged(&self) -> bool {
         self.interface_type == InterfaceType::ModelExchange
+    }
+
+    pub(crate) fn can_vary_step(&self) -> bool {
+        self.is_exchanged()
+            || self.interface().is_ok_and(|it| it.can_handle_variable_communication_step_size)
+    }
+
+    /// The communication step that it declares.
+    pub(crate) fn default_step(&self) -> Option<f64> {
+        let usual = self.description.default_experiment.and_then(|it| it.step_size);
+        usual.or(self.interface().ok()?.fixed_internal_step_size).filter(|&step| step > 0.0)
+    }
+
+    pub(crate) fn span(&self, experiment: Experiment) -> f64 {
+        experiment.span(self.description.default_experiment.unwrap_or_default())
+    }
+
+    /// Whether its folder is a temporary one, which no user changes.
+    pub(crate) fn is_private(&self) -> bool {
+        self.unpacked.is_some()
     }
 
     /// The content of modelDescription.xml.
@@ -162,17 +209,17 @@ impl Fmu {
         self.assembly.as_ref().map_or(Vec::new(), |assembly| assembly.components())
     }
 
-    /// Its library, or that of each component.
-    pub(crate) fn library_paths(&self) -> Result<Vec<PathBuf>> {
+    /// Fails with the reason if the harness can't run this FMU, or a component, here.
+    pub(crate) fn require_libraries(&self) -> Result<()> {
         if self.assembly.is_none() {
-            return Ok(vec![self.library_path()?]);
+            return self.library_path().map(drop);
         }
-        let path = |(name, fmu): (_, &Self)| fmu.library_path().with_context(|| in_component(name));
-        self.components().into_iter().map(path).collect()
+        let require =
+            |(name, fmu): (_, &Self)| fmu.require_libraries().with_context(|| in_component(name));
+        self.components().into_iter().try_for_each(require)
     }
 
-    /// Fails with the reason if the harness can't run this FMU here.
-    pub(crate) fn library_path(&self) -> Result<PathBuf> {
+    fn library_path(&self) -> Result<PathBuf> {
         let identifier = &self.interface()?.model_identifier;
         let mut variables = self.description.model_variables.iter();
         if let Some(clock) = variables.find(|it| it.variable_type == VariableType::Clock) {
@@ -198,28 +245,32 @@ impl Fmu {
         Ok(self.folder.join(name))
     }
 
-    /// The library, loaded anew if it can have no further instance.
-    pub(crate) fn api(&self) -> Result<Arc<Api>> {
-        let mut loaded = self.api.lock().unwrap_or_else(PoisonError::into_inner);
+    /// The library, or a copy of it.
+    pub(crate) fn binary(&self, copy: usize) -> Result<Binary<'_>> {
+        let name =
+            |path: &Path| path.strip_prefix(&self.folder).unwrap_or(path).display().to_string();
+        let path = || {
+            let path = self.library_path()?;
+            ensure!(path.is_file(), "this FMU lacks its library {}", name(&path));
+            Ok(path)
+        };
+        let load = |path: &Path| {
+            Api::load(path, self.description.is_fmi2())
+                .with_context(|| format!("can't load {}", name(path)))
+        };
         let is_solitary = self.interface()?.can_be_instantiated_only_once_per_process;
-        match loaded.as_ref() {
-            Some(api) if !is_solitary => return Ok(api.clone()),
-            Some(api) => ensure!(
-                Arc::strong_count(api) == 1,
-                "this FMU can be instantiated only once per process"
-            ),
-            None => {}
-        }
-        *loaded = None;
-        Ok(loaded.insert(self.load(&self.library_path()?)?).clone())
+        Ok(Binary {
+            api: self.libraries.get(copy, is_solitary, path, load)?,
+            token: &self.description.instantiation_token,
+            folder: &self.folder,
+            is_exchanged: self.is_exchanged(),
+            names_in_messages: self.names_in_messages.clone(),
+        })
     }
 
-    /// Loads the library, or a copy of it.
-    pub(crate) fn load(&self, path: &Path) -> Result<Arc<Api>> {
-        let name = path.strip_prefix(&self.folder).unwrap_or(path).display();
-        ensure!(path.is_file(), "this FMU lacks its library {name}");
-        Ok(Api::load(path, self.description.is_fmi2())
-            .with_context(|| format!("can't load {name}"))?
-            .into())
+    /// Later instances then get libraries that are loaded anew.
+    pub(crate) fn unload(&self) {
+        self.libraries.unload();
+        self.components().iter().for_each(|it| it.1.unload());
     }
 }

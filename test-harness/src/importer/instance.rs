@@ -1,31 +1,20 @@
 //! One instance of an FMU, from instantiation to termination.
 
 use std::collections::HashMap;
-use std::path::PathBuf;
 use std::rc::Rc;
 use std::sync::atomic::{AtomicU64, Ordering};
 
-use anyhow::Result;
-use model_description::Variable;
+use anyhow::{Context, Result};
+use model_description::{Variability, Variable};
 
-use super::assembly::Master;
 use super::catalog::Catalog;
+use super::engine::{Engine, EventMode, Experiment};
+use super::engines::engine;
 use super::fmu::Fmu;
-use super::integrator::Integrator;
-use super::link::{Link, Logging, Request, call};
+use super::link::{Link, Request};
+use super::reporter::{Logging, Reporter};
 use super::selection::Selection;
 use crate::files::value::Value;
-
-/// The arguments of `fmi3EnterInitializationMode`.
-#[derive(Clone, Copy, Debug, Default)]
-pub struct Experiment {
-    /// The first value of time.
-    pub start_time: f64,
-    /// The time that the FMU may refuse to pass.
-    pub stop_time: Option<f64>,
-    /// The tolerance for the solver.
-    pub tolerance: Option<f64>,
-}
 
 /// The standard's modes, as far as they differ in what the harness may call.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -42,11 +31,9 @@ pub(super) enum Phase {
 pub struct Instance<'f> {
     pub(crate) catalog: Catalog<'f>,
     pub(crate) time: f64,
-    /// Only in Model Exchange.
-    pub(super) integrator: Option<Integrator>,
-    /// Only in a system.
-    pub(super) master: Option<Box<dyn Master + 'f>>,
-    pub(crate) link: Rc<Link>,
+    pub(super) engine: Box<dyn Engine + 'f>,
+    pub(crate) reporter: Rc<Reporter>,
+    pub(super) experiment: Experiment,
     /// Unlike a handle, it is never used again.
     pub(super) serial: u64,
     pub(super) phase: Phase,
@@ -55,7 +42,7 @@ pub struct Instance<'f> {
     pub(super) arrays: HashMap<u32, Vec<Value>>,
     /// FMI 2 takes no input before Initialization Mode.
     pub(super) early_inputs: Vec<Selection<'f>>,
-    pub(super) floats: Vec<f64>,
+    pub(super) has_chattered: bool,
 }
 
 /// What steps and events have said so far.
@@ -66,8 +53,12 @@ pub(crate) struct Progress {
     pub next_event: Option<f64>,
     /// When the last event was, and how many in a row came at nearly one time.
     pub crowd: (f64, u32),
-    pub has_missed_a_time: bool,
-    pub has_returned_without_leave: bool,
+    /// How many events have ended a step early.
+    pub early_stops: u64,
+    /// When a run of unannounced events began, and how many it has had.
+    pub burst: (f64, u32),
+    /// The last time that was announced too late, and whether a later moment was tried for it.
+    pub overdue: Option<(f64, bool)>,
 }
 
 impl Fmu {
@@ -80,34 +71,34 @@ impl Fmu {
 impl<'f> Instance<'f> {
     /// Instantiates the FMU, without Event Mode or early return.
     pub fn new(fmu: &'f Fmu, logging: Logging) -> Result<Self> {
-        Self::requested(fmu, Request { logging, ..Request::default() }, &[])
+        Self::requested(fmu, Request { logging, ..Request::default() })
     }
 
-    /// With `copies` of its libraries, it loads those anew.
-    pub(crate) fn requested(fmu: &'f Fmu, request: Request, copies: &[PathBuf]) -> Result<Self> {
+    pub(crate) fn requested(fmu: &'f Fmu, request: Request) -> Result<Self> {
+        Self::reporting_to(Reporter::new(request.logging), fmu, request)
+    }
+
+    pub(crate) fn reporting_to(reporter: Reporter, fmu: &'f Fmu, request: Request) -> Result<Self> {
         static MADE: AtomicU64 = AtomicU64::new(0);
-        let catalog = Catalog::new(fmu)?;
-        let link = Rc::new(Link::new(fmu, request, copies.first())?);
+        let reporter = Rc::new(reporter);
         Ok(Self {
-            master: fmu
-                .assembly
-                .as_ref()
-                .map(|it| it.instantiate(link.clone(), copies))
-                .transpose()?,
-            catalog,
+            catalog: Catalog::new(fmu)?,
             time: 0.0,
-            integrator: fmu
-                .is_exchanged()
-                .then(|| Integrator::new(fmu, link.clone()))
-                .transpose()?,
-            link,
+            engine: engine(fmu, request, reporter.clone())?,
+            reporter,
+            experiment: Experiment::default(),
             serial: MADE.fetch_add(1, Ordering::Relaxed),
             phase: Phase::Instantiated,
             progress: Progress::default(),
             arrays: HashMap::new(),
             early_inputs: Vec::new(),
-            floats: Vec::new(),
+            has_chattered: false,
         })
+    }
+
+    /// For the calls that only a single FMU takes.
+    pub(crate) fn link(&self) -> Result<&Link> {
+        self.engine.link().context("a system has no such function")
     }
 
     /// The FMU that this is an instance of.
@@ -122,7 +113,7 @@ impl<'f> Instance<'f> {
 
     /// The FMU's first ten warnings, and the harness's own about the run.
     pub fn warnings(&self) -> Vec<String> {
-        self.link.warnings.borrow().0.clone()
+        self.reporter.warnings()
     }
 
     pub(crate) fn progress(&self) -> &Progress {
@@ -137,57 +128,22 @@ impl<'f> Instance<'f> {
 
     /// `fmi3EnterInitializationMode`, or its two counterparts in FMI 2.
     pub fn enter_initialization(&mut self, experiment: Experiment) -> Result<()> {
-        let Experiment { start_time, stop_time, tolerance } = experiment;
-        self.time = start_time;
-        self.plan(experiment);
-        macro_rules! set_up {
-            ($function:ident) => {
-                call!(self.link, $function(
-                    tolerance.is_some().into(), tolerance.unwrap_or(0.0),
-                    start_time, stop_time.is_some().into(), stop_time.unwrap_or(0.0)
-                ); "tolerance={tolerance:?}, startTime={start_time}, stopTime={stop_time:?}")
-            };
-        }
-        if let Some(master) = &mut self.master {
-            master.enter_initialization(experiment)?;
-        } else if self.link.api.is_fmi2 {
-            set_up!(fmi2SetupExperiment)?;
-            call!(self.link, fmi2EnterInitializationMode())?;
-        } else {
-            set_up!(fmi3EnterInitializationMode)?;
-        }
+        (self.time, self.experiment) = (experiment.start_time, experiment);
+        self.engine.enter_initialization(experiment)?;
         self.phase = Phase::Initializing;
         std::mem::take(&mut self.early_inputs).iter().try_for_each(|inputs| self.write(inputs))
     }
 
-    /// Tells the harness's own solver of the run, in Model Exchange.
-    pub(crate) fn plan(&mut self, experiment: Experiment) {
-        self.integrator.iter_mut().for_each(|integrator| integrator.plan(experiment));
-    }
-
-    /// Follows a restore, after which the FMU is at [`Self::time`].
-    pub(crate) fn move_solver_to_time(&mut self) {
-        self.integrator.iter_mut().for_each(|integrator| integrator.rewind(self.time));
-    }
-
     /// `fmi3ExitInitializationMode`, and the first events if the instance has an Event Mode.
     pub fn exit_initialization(&mut self) -> Result<()> {
-        match &mut self.master {
-            Some(master) => master.exit_initialization(),
-            None => call!(self.link, fmi3ExitInitializationMode()),
-        }?;
+        self.engine.exit_initialization()?;
         self.phase = if self.has_event_mode() { Phase::Event } else { Phase::Advancing };
         self.finish_event()
     }
 
     /// `fmi3Terminate`.
     pub fn terminate(&mut self) -> Result<()> {
-        match &mut self.master {
-            Some(master) => master.terminate(),
-            None => call!(self.link, fmi3Terminate()),
-        }?;
-        self.phase = Phase::Terminated;
-        Ok(())
+        self.engine.terminate().map(|()| self.phase = Phase::Terminated)
     }
 
     /// `fmi3Reset`.
@@ -196,11 +152,44 @@ impl<'f> Instance<'f> {
         self.catalog = Catalog::new(self.fmu())?;
         self.arrays.clear();
         self.early_inputs.clear();
-        self.move_solver_to_time();
-        match &mut self.master {
-            Some(master) => master.reset(),
-            None => call!(self.link, fmi3Reset()),
+        self.engine.reset()
+    }
+
+    /// The numbers of a variable, an element, a whole array in either layout, or a pattern.
+    pub fn get(&mut self, name: &str) -> Result<Vec<f64>> {
+        let mut selection = self.select(&[name])?;
+        self.read(&mut selection)?;
+        let numbers = selection.cells().flatten().map(Value::number).collect::<Option<_>>();
+        numbers.with_context(|| format!("{name} holds text; use `read`"))
+    }
+
+    /// Fills a selection with the FMU's values, in one call for each type.
+    pub fn read(&mut self, selection: &mut Selection) -> Result<()> {
+        if self.phase == Phase::Event {
+            self.finish_event()?;
         }
+        self.engine.read(selection)
+    }
+
+    /// Sets the FMU's variables to a selection's values, in one call for each type. Where the
+    /// standard wants an event for that, it makes one.
+    pub fn write(&mut self, selection: &Selection) -> Result<()> {
+        let needs_event = match self.engine.event_mode() {
+            EventMode::Absent => false,
+            EventMode::ForDiscreteValues => {
+                selection.wholes.iter().any(|it| it.0.variability() != Variability::Continuous)
+            }
+            EventMode::ForAllValues => true,
+        };
+        if needs_event {
+            self.begin_event()?;
+        }
+        self.engine.write(selection)?;
+        for (variable, span) in selection.wholes.iter().filter(|it| !it.0.dimensions.is_empty()) {
+            let known = self.arrays.entry(variable.value_reference).or_default();
+            selection.values[span.clone()].clone_into(known);
+        }
+        Ok(())
     }
 
     /// The size of each axis, which a structural parameter may have changed.

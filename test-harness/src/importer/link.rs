@@ -1,10 +1,10 @@
 //! An instance's handle, and what happens around each call with it.
 
-use std::cell::{Cell, OnceCell, RefCell};
+use std::cell::Cell;
+use std::collections::HashMap;
 use std::ffi::{CString, c_int, c_void};
 use std::fmt;
-use std::io::Write;
-use std::path::{Path, PathBuf};
+use std::path::Path;
 use std::ptr::{null, null_mut};
 use std::rc::Rc;
 use std::sync::Arc;
@@ -14,12 +14,10 @@ use anyhow::{Context, Result, ensure};
 use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, percent_encode};
 
 use super::api::{Api, Callbacks, Function, Handle};
-use super::fmu::Fmu;
 use super::log::{self, Mailbox};
-use super::printf;
+use super::reporter::{Logging, Reporter, say};
+use super::{printf, whereabouts};
 
-/// An FMU that warns at every step may not bury all else. Further warnings are only counted.
-const MOST_WARNINGS: usize = 10;
 const ESCAPED_IN_URIS: &AsciiSet =
     &NON_ALPHANUMERIC.remove(b'/').remove(b':').remove(b'-').remove(b'.').remove(b'_').remove(b'~');
 
@@ -35,12 +33,13 @@ macro_rules! call {
         call!($link, $function($($argument),*); "")
     };
     ($link:expr, $function:ident($($argument:expr),*); $($shown:tt)+) => {{
-        let function = $link.api.$function;
-        match $link.prepare(function) {
+        let link = &$link;
+        let function = link.api.$function;
+        match link.prepare(function) {
             Ok(pointer) => {
                 // SAFETY: The instance is live, and each caller's pointers are valid for their counts.
-                let status = unsafe { pointer($link.handle.get(), $($argument),*) };
-                $link.conclude(function.name, status, format_args!($($shown)+))
+                let status = unsafe { pointer(link.handle.get(), $($argument),*) };
+                link.conclude(function.name, status, format_args!($($shown)+))
             }
             Err(error) => Err(error),
         }
@@ -80,15 +79,13 @@ pub struct CallError {
     pub environment_kept: bool,
 }
 
-/// What goes to standard error.
-#[derive(Clone, Copy, Debug, Default)]
-pub struct Logging {
-    /// Every FMI call, with its arguments and status.
-    pub calls: bool,
-    /// Warnings, from the FMU or about the run.
-    pub messages: bool,
-    /// With `messages`, also what the FMU logs with the status OK.
-    pub debug: bool,
+/// A loaded library, and what an instance of it must be told.
+pub struct Binary<'a> {
+    pub api: Arc<Api>,
+    pub token: &'a str,
+    pub folder: &'a Path,
+    pub is_exchanged: bool,
+    pub names_in_messages: Arc<HashMap<String, String>>,
 }
 
 /// What the harness asks of a new instance.
@@ -99,6 +96,8 @@ pub struct Request {
     pub mutes: bool,
     pub event_mode: bool,
     pub early_return: bool,
+    /// Instances of different copies share no variables. 0 is the library itself.
+    pub library_copy: usize,
 }
 
 pub fn is_discard(error: &anyhow::Error) -> bool {
@@ -112,10 +111,9 @@ pub struct Link {
     /// Whether no state has been taken that it could be set back to. Some FMUs never get past their
     /// first step unless they are told so.
     pub only_goes_forward: Cell<bool>,
-    /// The first few, and how many there were.
-    pub warnings: RefCell<(Vec<String>, usize)>,
-    /// For a component, its name and the link of its system, which takes its warnings.
-    pub system: OnceCell<(String, Rc<Link>)>,
+    pub reporter: Rc<Reporter>,
+    /// Room for the values of a get or a set, so that a step allocates nothing.
+    pub floats: Cell<Vec<f64>>,
     mailbox: Mailbox,
     /// Some FMUs keep pointers to these rather than copy them.
     arguments: Box<(Callbacks, CString, Option<CString>)>,
@@ -123,18 +121,14 @@ pub struct Link {
 }
 
 impl Link {
-    pub fn new(fmu: &Fmu, request: Request, copy: Option<&PathBuf>) -> Result<Self> {
-        let api = match copy {
-            _ if fmu.assembly.is_some() => Api::of(None, false).into(),
-            Some(copy) => fmu.load(copy)?,
-            None => fmu.api()?,
-        };
-        let mailbox = Mailbox::new(fmu.names_in_messages.clone(), request.logging.debug);
+    pub fn new(binary: Binary, request: Request, reporter: Rc<Reporter>) -> Result<Self> {
+        let api = binary.api;
+        let mailbox = Mailbox::new(binary.names_in_messages, request.logging.debug);
         let (logger, environment) = (printf::receive as *const c_void, mailbox.environment());
         let callbacks =
             Callbacks { logger, allocate: calloc, free, step_finished: null(), environment };
-        let token = CString::new(&*fmu.description().instantiation_token)?;
-        let folder = fmu.folder().join("resources");
+        let token = CString::new(binary.token)?;
+        let folder = binary.folder.join("resources");
         let resources = if api.is_fmi2 {
             Some(uri(&folder).into_bytes())
         } else {
@@ -145,16 +139,13 @@ impl Link {
             handle: Cell::new(null_mut()),
             only_goes_forward: Cell::new(true),
             request,
-            warnings: RefCell::default(),
-            system: OnceCell::new(),
+            reporter,
+            floats: Cell::default(),
             mailbox,
             arguments,
             api,
         };
-        if fmu.assembly.is_none() {
-            link.instantiate(fmu.is_exchanged())?;
-        }
-        Ok(link)
+        link.instantiate(binary.is_exchanged).map(|()| link)
     }
 
     fn instantiate(&self, is_exchanged: bool) -> Result<()> {
@@ -207,6 +198,7 @@ impl Link {
             "{name} may not be called after Fatal"
         );
         self.mailbox.expect();
+        whereabouts::enter(&self.reporter.component);
         pointer.with_context(|| format!("the library lacks {name}"))
     }
 
@@ -232,12 +224,13 @@ impl Link {
     ) -> Result<()> {
         let (logging, messages) = (self.request.logging, self.mailbox.take());
         if logging.calls {
-            let component = self.system.get().map_or(String::new(), |it| format!("{}: ", it.0));
-            say(format_args!("{component}{function}({arguments}) -> {status:?}"));
+            let component = &self.reporter.component;
+            let colon = if component.is_empty() { "" } else { ": " };
+            say(format_args!("{component}{colon}{function}({arguments}) -> {status:?}"));
         }
         if status <= Status::Warning {
             if status == Status::Warning && messages.iter().all(|it| it.status == 0) {
-                self.warn_as(status, format!("{function} logged no reason"));
+                self.reporter.pass_on(status, format!("{function} logged no reason"));
             }
             for message in messages {
                 match Status::from_c(message.status) {
@@ -245,7 +238,7 @@ impl Link {
                         say(format_args!("[Ok] {}", message.text))
                     }
                     Status::Ok => {}
-                    status => self.warn_as(status, message.text),
+                    status => self.reporter.pass_on(status, message.text),
                 }
             }
             return Ok(());
@@ -257,31 +250,6 @@ impl Link {
         let environment_kept = messages.iter().all(|message| message.is_addressed);
         Err(CallError { function, status, reason, environment_kept }.into())
     }
-
-    fn warn_as(&self, status: Status, text: String) {
-        if let Some((name, system)) = self.system.get() {
-            return system.warn_as(status, format!("{name}: {text}"));
-        }
-        let (kept, count) = &mut *self.warnings.borrow_mut();
-        *count += 1;
-        if *count <= MOST_WARNINGS {
-            if self.request.logging.messages {
-                say(format_args!("[{status:?}] {text}"));
-            }
-            kept.push(text);
-        }
-    }
-
-    /// A warning of the harness's own, which is never left out.
-    pub fn warn(&self, text: String) {
-        if let Some((name, system)) = self.system.get() {
-            return system.warn(format!("{name}: {text}"));
-        }
-        if self.request.logging.messages {
-            say(format_args!("warning: {text}"));
-        }
-        self.warnings.borrow_mut().0.push(text);
-    }
 }
 
 impl Drop for Link {
@@ -292,16 +260,7 @@ impl Drop for Link {
             unsafe { free(self.handle.get()) };
             let _ = self.conclude(function.name, 0, format_args!(""));
         }
-        let left_out = self.warnings.borrow().1.saturating_sub(MOST_WARNINGS);
-        if left_out > 0 && self.request.logging.messages {
-            say(format_args!("[Warning] and {left_out} more warnings"));
-        }
     }
-}
-
-/// Unlike `eprintln!`, it does not panic if nobody reads.
-pub fn say(line: fmt::Arguments) {
-    let _ = std::io::stderr().write_all(format!("{line}\n").as_bytes());
 }
 
 fn uri(folder: &Path) -> String {

@@ -1,26 +1,27 @@
-//! One interface over FMI 2 and 3, Co-Simulation and Model Exchange.
+//! One interface over FMI 2 and 3, Co-Simulation, Model Exchange and systems.
 
 pub mod api;
 pub mod archive;
-pub mod assembly;
-mod assignment;
+pub mod assignment;
+mod calls;
 pub mod catalog;
-pub mod copies;
+mod co_simulation;
 #[cfg(feature = "full")]
 mod derivatives;
-pub mod equations;
+pub mod engine;
+mod engines;
 pub mod fmu;
 pub mod instance;
-mod integrator;
+mod libraries;
 pub mod link;
 pub mod log;
+#[cfg(feature = "full")]
+mod model_exchange;
 mod names;
 mod printf;
+pub mod reporter;
 pub mod selection;
 pub mod state;
-pub mod stepping;
-#[cfg_attr(not(feature = "full"), path = "no_solver.rs")]
-mod stiff;
+mod stepping;
 mod values;
-
-pub use assignment::Given;
+pub mod whereabouts;

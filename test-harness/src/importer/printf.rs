@@ -6,6 +6,7 @@
 #![allow(clippy::too_many_arguments)]
 
 use std::ffi::{c_char, c_int};
+use std::io::{PipeWriter, Read};
 
 use super::api::{Handle, Text};
 use super::log::{copy_text, deliver, is_wanted};
@@ -13,6 +14,9 @@ use super::log::{copy_text, deliver, is_wanted};
 const MOST_WORDS: usize = 16;
 const MOST_FLOATS: usize = 8;
 const MOST_BYTES: usize = 8192;
+/// Whether a float takes the place of a word, rather than a register of its own.
+const FLOATS_ARE_WORDS: bool =
+    cfg!(any(windows, all(target_vendor = "apple", target_arch = "aarch64")));
 
 #[cfg_attr(target_env = "msvc", link(name = "legacy_stdio_definitions"))]
 unsafe extern "C" {
@@ -36,7 +40,8 @@ pub unsafe extern "C" fn receive(
     }
     // SAFETY: A message is NULL or a C string.
     let raw = unsafe { copy_text(format) };
-    if !fits(&raw) {
+    let words = [w0, w1, w2, w3, w4, w5, w6, w7, w8, w9, wa, wb, wc, wd, we, wf];
+    if !fits(&raw, &words) {
         return deliver(environment, status, &raw);
     }
     let mut buffer = [0; MOST_BYTES];
@@ -52,19 +57,66 @@ pub unsafe extern "C" fn receive(
     deliver(environment, status, &text);
 }
 
-/// Whether the format has conversions, all of them plain, and no more than are passed on. Many FMUs
-/// forget to escape a message such as "50% slower", which is then shown as it is.
-fn fits(format: &str) -> bool {
-    let (mut words, mut floats) = (0, 0);
-    for conversion in format.replace("%%", "").split('%').skip(1) {
-        let letter = conversion
+/// Whether the format has conversions, all of them plain, and arguments for them. Many FMUs forget to
+/// escape a message such as "50%slower", which is then shown as it is.
+fn fits(format: &str, words: &[usize; MOST_WORDS]) -> bool {
+    let (format, mut used_words, mut floats) = (format.replace("%%", ""), 0, 0);
+    for (at, _) in format.match_indices('%') {
+        let conversion = &format[at + 1..];
+        let rest = conversion
             .trim_start_matches(|it: char| it.is_ascii_digit() || "-+#.*hlzjt".contains(it));
-        words += conversion[..conversion.len() - letter.len()].matches('*').count();
-        match letter.chars().next() {
-            Some('d' | 'i' | 'u' | 'o' | 'x' | 'X' | 'c' | 's' | 'p') => words += 1,
+        used_words += conversion[..conversion.len() - rest.len()].matches('*').count();
+        let mut letters = rest.chars();
+        let (letter, is_in_word) =
+            (letters.next(), letters.next().is_some_and(char::is_alphabetic));
+        if is_in_word && format[..at].ends_with(|it: char| it.is_ascii_digit()) {
+            return false;
+        }
+        let place = used_words + if FLOATS_ARE_WORDS { floats } else { 0 };
+        match letter {
+            Some('s') if words.get(place).is_some_and(|&it| is_text(it)) => used_words += 1,
+            Some('d' | 'i' | 'u' | 'o' | 'x' | 'X' | 'c' | 'p') => used_words += 1,
             Some('f' | 'F' | 'e' | 'E' | 'g' | 'G' | 'a' | 'A') => floats += 1,
             _ => return false,
         }
     }
-    format.contains('%') && floats <= MOST_FLOATS && words + floats <= MOST_WORDS
+    format.contains('%') && floats <= MOST_FLOATS && used_words + floats <= MOST_WORDS
+}
+
+/// Whether an address has readable bytes up to a zero. It may be whatever was left in a register.
+fn is_text(address: usize) -> bool {
+    // Writing to a pipe lets the system touch the memory, and fail where this process would crash.
+    let Ok((mut reader, writer)) = std::io::pipe() else { return false };
+    (address..).take(MOST_BYTES).try_for_each(|address| {
+        let mut byte = [0];
+        let is_read = copy_byte(&writer, address) && reader.read_exact(&mut byte).is_ok();
+        if is_read && byte != [0] { Ok(()) } else { Err(is_read) }
+    }) != Err(false)
+}
+
+#[cfg(unix)]
+fn copy_byte(pipe: &PipeWriter, address: usize) -> bool {
+    unsafe extern "C" {
+        fn write(file: c_int, bytes: usize, count: usize) -> isize;
+    }
+    // SAFETY: The system checks the address.
+    unsafe { write(std::os::fd::AsRawFd::as_raw_fd(pipe), address, 1) == 1 }
+}
+
+#[cfg(windows)]
+fn copy_byte(pipe: &PipeWriter, address: usize) -> bool {
+    unsafe extern "system" {
+        fn WriteFile(
+            file: Handle,
+            bytes: usize,
+            count: u32,
+            written: &mut u32,
+            overlapped: usize,
+        ) -> c_int;
+    }
+    // SAFETY: The system checks the address.
+    unsafe {
+        WriteFile(std::os::windows::io::AsRawHandle::as_raw_handle(pipe), address, 1, &mut 0, 0)
+            != 0
+    }
 }

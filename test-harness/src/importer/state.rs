@@ -7,6 +7,7 @@ use anyhow::{Result, ensure};
 use model_description::Causality;
 
 use super::api::Handle;
+use super::engine::{Experiment, SolverMemory};
 use super::instance::{Instance, Phase, Progress};
 use super::link::call;
 
@@ -18,6 +19,7 @@ pub struct Snapshot {
     time: f64,
     phase: Phase,
     progress: Progress,
+    memory: SolverMemory,
     sizes: HashMap<u32, usize>,
 }
 
@@ -29,11 +31,11 @@ impl Instance<'_> {
             "this FMU can't get and set its state"
         );
         self.finish_event()?;
-        // The solver starts afresh after a restore, so it does here too, and the two runs agree.
-        self.integrator.iter_mut().for_each(|integrator| integrator.restart());
-        self.link.only_goes_forward.set(false);
+        // The solver keeps only its memory through a restore, so it does here too, and the two runs agree.
+        self.engine.resume(self.time, self.engine.memory(), self.experiment);
+        self.link()?.only_goes_forward.set(false);
         let mut snapshot = self.empty_snapshot();
-        call!(self.link, fmi3GetFMUState(&mut snapshot.state))?;
+        call!(self.link()?, fmi3GetFMUState(&mut snapshot.state))?;
         Ok(snapshot)
     }
 
@@ -45,6 +47,7 @@ impl Instance<'_> {
             time,
             phase,
             progress,
+            memory: self.engine.memory(),
             sizes: self.catalog.sizes.clone(),
         }
     }
@@ -52,27 +55,34 @@ impl Instance<'_> {
     /// `fmi3SetFMUState`.
     pub fn restore(&mut self, snapshot: &Snapshot) -> Result<()> {
         ensure!(snapshot.owner == self.serial, "the snapshot is another instance's");
-        call!(self.link, fmi3SetFMUState(snapshot.state))?;
+        call!(self.link()?, fmi3SetFMUState(snapshot.state))?;
         (self.time, self.phase, self.progress) = (snapshot.time, snapshot.phase, snapshot.progress);
         self.catalog.sizes.clone_from(&snapshot.sizes);
         self.arrays.clear();
-        self.move_solver_to_time();
+        self.engine.resume(self.time, snapshot.memory, self.experiment);
         Ok(())
+    }
+
+    /// Goes on from a restored state as from that time, in a run with these settings.
+    pub(crate) fn resume(&mut self, time: f64, experiment: Option<Experiment>) {
+        (self.time, self.experiment) = (time, experiment.unwrap_or(self.experiment));
+        self.engine.resume(time, self.engine.memory(), self.experiment);
     }
 
     /// `fmi3FreeFMUState`.
     pub fn free(&mut self, mut snapshot: Snapshot) -> Result<()> {
         ensure!(snapshot.owner == self.serial, "the snapshot is another instance's");
-        call!(self.link, fmi3FreeFMUState(&mut snapshot.state))
+        call!(self.link()?, fmi3FreeFMUState(&mut snapshot.state))
     }
 
     /// The present state as bytes.
     pub fn save_state(&mut self) -> Result<Vec<u8>> {
         self.require_serialization()?;
+        self.engine.resume(self.time, SolverMemory::default(), self.experiment);
         let (snapshot, mut size) = (self.snapshot()?, 0);
-        call!(self.link, fmi3SerializedFMUStateSize(snapshot.state, &mut size); "size={size}")?;
+        call!(self.link()?, fmi3SerializedFMUStateSize(snapshot.state, &mut size); "size={size}")?;
         let mut bytes = vec![0; size];
-        call!(self.link, fmi3SerializeFMUState(snapshot.state, bytes.as_mut_ptr(), size); "size={size}")?;
+        call!(self.link()?, fmi3SerializeFMUState(snapshot.state, bytes.as_mut_ptr(), size); "size={size}")?;
         self.free(snapshot)?;
         Ok(bytes)
     }
@@ -87,9 +97,14 @@ impl Instance<'_> {
     pub(crate) fn load_state_and_time(&mut self, bytes: &[u8]) -> Result<Option<f64>> {
         self.require_serialization()?;
         // Only an event tells the solver when the next timed one is due.
-        let progress = Progress { event_waits: self.integrator.is_some(), ..Progress::default() };
-        let mut snapshot = Snapshot { phase: Phase::Advancing, progress, ..self.empty_snapshot() };
-        call!(self.link, fmi3DeserializeFMUState(bytes.as_ptr(), bytes.len(), &mut snapshot.state);
+        let progress = Progress { event_waits: self.has_event_mode(), ..Progress::default() };
+        let mut snapshot = Snapshot {
+            phase: Phase::Advancing,
+            progress,
+            memory: SolverMemory::default(),
+            ..self.empty_snapshot()
+        };
+        call!(self.link()?, fmi3DeserializeFMUState(bytes.as_ptr(), bytes.len(), &mut snapshot.state);
             "size={}", bytes.len())?;
         self.restore(&snapshot)?;
 
@@ -102,10 +117,10 @@ impl Instance<'_> {
             Err(_) => self.restore(&snapshot).map(|()| None)?,
         };
         self.free(snapshot)?;
-        self.time = time.unwrap_or(self.time);
-        self.move_solver_to_time();
+        self.resume(time.unwrap_or(self.time), None);
         let mut sizes = self.select_variables(with(Causality::StructuralParameter));
         self.read(&mut sizes)?;
+        self.engine.resize(&sizes)?;
         self.catalog.take_sizes(&sizes).map(|()| time)
     }
 

@@ -4,68 +4,29 @@ use std::ffi::CString;
 use std::ptr::null;
 
 use anyhow::{Context, Result, anyhow, bail};
-use model_description::{Variability, VariableType as Type};
+use model_description::VariableType as Type;
 
-use super::instance::{Instance, Phase};
-use super::link::call;
+use super::link::{Link, call};
 use super::log::copy_text;
 use super::selection::{Batch, Selection};
 use crate::files::value::Value;
 
-impl Instance<'_> {
-    /// The numbers of a variable, an element, a whole array in either layout, or a pattern.
-    pub fn get(&mut self, name: &str) -> Result<Vec<f64>> {
-        let mut selection = self.select(&[name])?;
-        self.read(&mut selection)?;
-        let numbers = selection.cells().flatten().map(Value::number).collect::<Option<_>>();
-        numbers.with_context(|| format!("{name} holds text; use `read`"))
-    }
-
-    /// Fills a selection with the FMU's values, in one call for each type.
-    pub fn read(&mut self, selection: &mut Selection) -> Result<()> {
-        if let Some(master) = &mut self.master {
-            return master.read(selection);
-        }
-        if self.phase == Phase::Event {
-            self.finish_event()?;
-        }
-        let Selection { batches, values, .. } = selection;
+impl Link {
+    pub fn read(&self, Selection { batches, values, .. }: &mut Selection) -> Result<()> {
         batches.iter().try_for_each(|batch| self.read_batch(batch, &mut values[batch.span.clone()]))
     }
 
-    /// Sets the FMU's variables to a selection's values, in one call for each type. Where the
-    /// standard wants an event for that, it makes one.
-    pub fn write(&mut self, selection: &Selection) -> Result<()> {
-        let is_discrete =
-            || selection.wholes.iter().any(|it| it.0.variability() != Variability::Continuous);
-        if self.integrator.is_some() || self.link.request.event_mode && is_discrete() {
-            self.begin_event()?;
-        }
-        match &mut self.master {
-            Some(master) => master.write(selection),
-            None => self.write_batches(selection),
-        }?;
-        for (variable, span) in selection.wholes.iter().filter(|it| !it.0.dimensions.is_empty()) {
-            let known = self.arrays.entry(variable.value_reference).or_default();
-            selection.values[span.clone()].clone_into(known);
-        }
-        Ok(())
-    }
-
-    pub(crate) fn write_batches(
-        &mut self,
-        Selection { batches, values, .. }: &Selection,
-    ) -> Result<()> {
+    pub fn write(&self, Selection { batches, values, .. }: &Selection) -> Result<()> {
         batches.iter().try_for_each(|batch| self.write_batch(batch, &values[batch.span.clone()]))
     }
 
-    fn read_batch(&mut self, batch: &Batch, values: &mut [Value]) -> Result<()> {
+    fn read_batch(&self, batch: &Batch, values: &mut [Value]) -> Result<()> {
         let (references, count) = (&batch.references, values.len());
-        let is_fmi2 = self.link.api.is_fmi2;
+        let is_fmi2 = self.api.is_fmi2;
         macro_rules! get {
             ($function:ident($($count:expr)?), $buffer:expr, $convert:expr) => {{
                 let mut raw = $buffer;
-                call!(self.link, $function(references.as_ptr(), references.len(), raw.as_mut_ptr() $(, $count)?);
+                call!(self, $function(references.as_ptr(), references.len(), raw.as_mut_ptr() $(, $count)?);
                     "valueReferences={references:?}, values={raw:?}")?;
                 values.iter_mut().zip(&raw).for_each(|(value, &raw)| *value = $convert(raw));
                 raw
@@ -76,13 +37,13 @@ impl Instance<'_> {
         }
         match batch.variable_type {
             Type::Float64 => {
-                let mut floats = std::mem::take(&mut self.floats);
+                let mut floats = self.floats.take();
                 floats.resize(count, 0.0);
-                self.floats = if is_fmi2 {
+                self.floats.set(if is_fmi2 {
                     get!(fmi2GetReal(), floats, Value::Float)
                 } else {
                     get!(fmi3GetFloat64(count), floats, Value::Float)
-                };
+                });
             }
             Type::Int32 | Type::Enumeration if is_fmi2 => get!(fmi2GetInteger()),
             Type::Boolean if is_fmi2 => {
@@ -116,9 +77,9 @@ impl Instance<'_> {
         Ok(())
     }
 
-    fn read_binaries(&mut self, references: &[u32], values: &mut [Value]) -> Result<()> {
+    fn read_binaries(&self, references: &[u32], values: &mut [Value]) -> Result<()> {
         let (mut sizes, mut pointers) = (vec![0; values.len()], vec![null(); values.len()]);
-        call!(self.link, fmi3GetBinary(
+        call!(self, fmi3GetBinary(
             references.as_ptr(), references.len(),
             sizes.as_mut_ptr(), pointers.as_mut_ptr(), values.len()
         ); "valueReferences={references:?}, sizes={sizes:?}")?;
@@ -130,15 +91,25 @@ impl Instance<'_> {
         Ok(())
     }
 
-    fn write_batch(&mut self, batch: &Batch, values: &[Value]) -> Result<()> {
+    pub fn write_floats(&self, references: &[u32], values: &[f64]) -> Result<()> {
+        let (list, count) = (references.as_ptr(), references.len());
+        if self.api.is_fmi2 {
+            return call!(self, fmi2SetReal(list, count, values.as_ptr());
+                "valueReferences={references:?}, values={values:?}");
+        }
+        call!(self, fmi3SetFloat64(list, count, values.as_ptr(), values.len());
+            "valueReferences={references:?}, values={values:?}")
+    }
+
+    fn write_batch(&self, batch: &Batch, values: &[Value]) -> Result<()> {
         let (references, kind) = (&batch.references, batch.variable_type);
         let numbers = || values.iter().map(|value| value.number().unwrap_or(f64::NAN));
         let texts = || values.iter().map(Value::to_string);
-        let (is_fmi2, count) = (self.link.api.is_fmi2, values.len());
+        let (is_fmi2, count) = (self.api.is_fmi2, values.len());
         macro_rules! set {
             ($function:ident($($count:expr)?), $raw:expr) => {{
                 let raw: Vec<_> = $raw.collect();
-                call!(self.link, $function(references.as_ptr(), references.len(), raw.as_ptr() $(, $count)?);
+                call!(self, $function(references.as_ptr(), references.len(), raw.as_ptr() $(, $count)?);
                     "valueReferences={references:?}, values={values:?}")
             }};
             ($function:ident($($count:expr)?)) => {
@@ -146,12 +117,18 @@ impl Instance<'_> {
             };
         }
         match kind {
-            Type::Float64 if is_fmi2 => set!(fmi2SetReal(), numbers()),
+            Type::Float64 => {
+                let mut floats = self.floats.take();
+                floats.clear();
+                floats.extend(numbers());
+                let written = self.write_floats(references, &floats);
+                self.floats.set(floats);
+                written
+            }
             Type::Int32 | Type::Enumeration if is_fmi2 => set!(fmi2SetInteger()),
             Type::Boolean if is_fmi2 => {
                 set!(fmi2SetBoolean(), numbers().map(|number| (number != 0.0).into()))
             }
-            Type::Float64 => set!(fmi3SetFloat64(count), numbers()),
             Type::Float32 => set!(fmi3SetFloat32(count), numbers().map(|number| number as f32)),
             Type::Int8 => set!(fmi3SetInt8(count)),
             Type::UInt8 => set!(fmi3SetUInt8(count)),
@@ -178,7 +155,7 @@ impl Instance<'_> {
                 let blobs = blobs.context("a Binary is written in hexadecimal")?;
                 let (sizes, pointers): (Vec<_>, Vec<_>) =
                     blobs.iter().map(|it| (it.len(), it.as_ptr())).unzip();
-                call!(self.link, fmi3SetBinary(
+                call!(self, fmi3SetBinary(
                     references.as_ptr(), references.len(),
                     sizes.as_ptr(), pointers.as_ptr(), blobs.len()
                 ); "valueReferences={references:?}, values={values:?}")

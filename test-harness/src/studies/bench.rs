@@ -46,7 +46,7 @@ pub struct Benchmark {
 
 /// Times every step of a simulation.
 pub fn bench(fmu: &Fmu, simulation: &Simulation, pace: Pace) -> Result<Benchmark> {
-    let mut run = simulation.start_with_overtime(fmu, Some(0.0))?;
+    let mut run = simulation.start(fmu)?;
     run.records_events = false;
     let mut latencies = Histogram::<u64>::new_with_max(3_600_000_000_000, 3)?;
     let (start_time, mut missed_deadlines, began) = (run.time(), 0, Instant::now());

@@ -119,10 +119,32 @@ pub fn compare(result: &Series, reference: &Series, tolerance: Tolerance) -> Res
                 (worst.time, worst.difference) = (time, difference);
             }
         }
+        if let Some(time) = hidden_failure([&result.times, &reference.times], [actual, expected]) {
+            (worst.time, worst.difference) = (time, f64::INFINITY);
+        }
         comparison.deviations.push(worst);
     }
     comparison.deviations.sort_by(|a, b| b.severity().total_cmp(&a.severity()));
     Ok(comparison)
+}
+
+/// The first time within the reference's at which the result is NaN or infinite, though the reference
+/// is finite on both sides. The rows that are compared may all miss it.
+fn hidden_failure(
+    [times, reference_times]: [&[f64]; 2],
+    [actual, expected]: [&Column; 2],
+) -> Option<f64> {
+    let span = *reference_times.first()?..=*reference_times.last()?;
+    let mut failures = times
+        .iter()
+        .zip(&actual.values)
+        .filter(|(time, value)| !value.is_finite() && span.contains(time));
+    let is_unexpected = |time: f64| {
+        let first = reference_times.partition_point(|&at| at < time).saturating_sub(1);
+        let last = reference_times.partition_point(|&at| at <= time).min(reference_times.len() - 1);
+        expected.values[first..=last].iter().all(|value| value.is_finite())
+    };
+    failures.find(|it| is_unexpected(*it.0)).map(|it| *it.0)
 }
 
 fn difference(

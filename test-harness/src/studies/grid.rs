@@ -1,71 +1,111 @@
-//! The times of a run's rows.
+//! The times of a run's rows, and of its fixed steps if it has those.
 
 use anyhow::{Result, ensure};
 
+use crate::importer::engine::DEFAULT_STEPS;
 use crate::importer::fmu::Fmu;
 
 const MOST_ROWS: f64 = 1e9;
-/// Rows in a run for which neither the user nor the FMU gives an interval.
-const DEFAULT_ROWS: f64 = 500.0;
+
+/// What the user has asked for.
+pub struct Wishes {
+    pub start: f64,
+    pub stop: Option<f64>,
+    pub interval: Option<f64>,
+    pub step_size: Option<f64>,
+    pub has_tolerance: bool,
+}
 
 #[derive(Clone, Copy)]
 pub struct Grid {
     pub start: f64,
     pub stop: f64,
+    /// The time of the last row. It is short of `stop` if the FMU takes only whole steps.
+    pub last: f64,
     pub interval: f64,
+    /// How many intervals there are.
     pub steps: u64,
-    pub variable_step: bool,
+    /// The fixed communication step. The interval is a whole number of these.
+    pub step: Option<f64>,
 }
 
 impl Grid {
     /// Whatever is left out comes from the FMU's default experiment.
-    pub fn new(fmu: &Fmu, start: f64, stop: Option<f64>, interval: Option<f64>) -> Result<Self> {
-        let (defaults, interface) =
-            (fmu.description().default_experiment.unwrap_or_default(), fmu.interface()?);
+    pub fn new(
+        fmu: &Fmu,
+        Wishes { start, stop, interval, step_size, has_tolerance }: Wishes,
+    ) -> Result<Self> {
+        fmu.interface()?;
+        let defaults = fmu.description().default_experiment.unwrap_or_default();
         let usual =
             defaults.stop_time.map_or(1.0, |stop| stop - defaults.start_time.unwrap_or(0.0));
-        let stop = stop.or(defaults.stop_time.filter(|&stop| stop > start));
-        let stop = stop.unwrap_or(start + usual);
+        let stop =
+            stop.or(defaults.stop_time.filter(|&stop| stop > start)).unwrap_or(start + usual);
         ensure!(start.is_finite() && stop.is_finite(), "the start and stop times must be finite");
         ensure!(stop >= start, "the stop time {stop} is before the start time {start}");
-        let declared =
-            defaults.step_size.or(interface.fixed_internal_step_size).filter(|&it| it > 0.0);
-        let span = if stop > start { stop - start } else { 1.0 };
-        let interval = interval.or(declared).unwrap_or(span / DEFAULT_ROWS);
+        for (name, length) in [("step size", step_size), ("output interval", interval)] {
+            let length = length.unwrap_or(1.0);
+            ensure!(length > 0.0 && length.is_finite(), "the {name} {length} is not above 0");
+        }
+        let undeclared = if stop > start { stop - start } else { 1.0 } / DEFAULT_STEPS;
+        let wanted = interval.or(step_size).or(fmu.default_step()).unwrap_or(undeclared);
+        let own_step = match &fmu.assembly {
+            Some(system) => system.step_size().filter(|_| !has_tolerance),
+            None if fmu.can_vary_step() => None,
+            None => {
+                fmu.default_step().or(Some(wanted / (wanted / undeclared - 1e-6).ceil().max(1.0)))
+            }
+        };
+        let step = step_size.or(own_step);
+        let in_steps = step.map_or(wanted, |step| step * (wanted / step).round().max(1.0));
+        let interval = if (in_steps / wanted - 1.0).abs() < 1e-9 { wanted } else { in_steps };
+
+        let mut grid = Self { start, stop, last: stop, interval, steps: 0, step };
+        let finest = step.unwrap_or(interval);
+        let (count, kind) =
+            ((stop - start) / finest, if finest < interval { "steps" } else { "rows" });
+        ensure!(count <= MOST_ROWS, "that makes {count:e} {kind}, past the limit of {MOST_ROWS:e}");
         ensure!(
-            interval > 0.0 && interval.is_finite(),
-            "the output interval {interval} is not above 0"
+            grid.slack() < 0.25 * finest,
+            "the output interval {finest:e} is lost in the rounding of the time"
         );
-        let variable_step =
-            interface.can_handle_variable_communication_step_size || fmu.is_exchanged();
-        let mut grid = Self { start, stop, interval, steps: 0, variable_step };
-        let (count, margin) = ((stop - start) / interval, grid.slack() / interval);
-        ensure!(count <= MOST_ROWS, "that makes {count:e} rows, past the limit of {MOST_ROWS:e}");
-        ensure!(
-            margin < 0.25,
-            "the output interval {interval:e} is lost in the rounding of the time"
-        );
-        grid.steps =
-            if variable_step { (count - margin).ceil() } else { (count + margin).floor() } as u64;
+        if !fmu.can_vary_step() {
+            grid.last = grid.multiple((count + grid.slack() / finest).floor(), finest);
+        }
+        grid.steps = ((grid.last - start - grid.slack()) / interval).ceil() as u64;
         Ok(grid)
     }
 
     pub fn time_of(&self, row: u64) -> f64 {
-        if row == self.steps && self.variable_step {
-            return self.stop;
-        }
-        // Dividing gives 0.3 where multiplying gives 0.30000000000000004, and gives a resumed run
-        // the same times as an unbroken one.
-        let rate = (1.0 / self.interval).round();
-        let first = (self.start * rate).round();
-        if 1.0 / rate == self.interval && first / rate == self.start {
-            return (first + row as f64) / rate;
-        }
-        self.start + row as f64 * self.interval
+        if row == self.steps { self.last } else { self.multiple(row as f64, self.interval) }
     }
 
-    /// Times this close differ only by rounding.
+    /// The ends of the fixed step that a time is in, or that starts at it.
+    pub fn step_around(&self, time: f64) -> Option<[f64; 2]> {
+        let step = self.step?;
+        let done = ((time - self.start + self.slack()) / step).floor();
+        Some([done, done + 1.0].map(|count| self.multiple(count, step)))
+    }
+
+    /// Dividing gives 0.3 where multiplying gives 0.30000000000000004, and gives a resumed run the same
+    /// times as an unbroken one.
+    fn multiple(&self, count: f64, length: f64) -> f64 {
+        let rate = (1.0 / length).round();
+        let first = (self.start * rate).round();
+        if 1.0 / rate == length && first / rate == self.start {
+            return (first + count) / rate;
+        }
+        self.start + count * length
+    }
+
+    /// Points of the grid that are this close are one.
     pub fn slack(&self) -> f64 {
-        1e-6 * self.interval + 4.0 * f64::EPSILON * self.start.abs().max(self.stop.abs())
+        1e-6 * self.step.unwrap_or(self.interval)
+            + 4.0 * f64::EPSILON * self.start.abs().max(self.stop.abs())
+    }
+
+    /// Times this close differ only by rounding, whatever the rows are.
+    pub fn rounding(&self, time: f64) -> f64 {
+        1e-13 * (time - self.start).abs() + 4.0 * f64::EPSILON * time.abs()
     }
 }

@@ -4,9 +4,7 @@ use std::cell::RefCell;
 
 use anyhow::Result;
 use levenberg_marquardt::{LeastSquaresProblem, LevenbergMarquardt};
-use levenberg_marquardt_algebra as algebra;
-use levenberg_marquardt_algebra::{Dyn, Owned};
-use nalgebra::{DMatrix, DVector};
+use nalgebra::{DMatrix, DVector, Dyn, Owned};
 
 /// How often the set of values that are held at a bound may change.
 const MOST_PASSES: usize = 12;
@@ -100,7 +98,7 @@ impl LeastSquaresProblem<f64, Dyn, Dyn> for Pass<'_> {
     type JacobianStorage = Owned<f64, Dyn, Dyn>;
     type ParameterStorage = Owned<f64, Dyn>;
 
-    fn set_params(&mut self, values: &algebra::DVector<f64>) {
+    fn set_params(&mut self, values: &DVector<f64>) {
         for (&at, &value) in self.moving.iter().zip(values) {
             self.point[at] = value.max(self.ranges[at][0]).min(self.ranges[at][1]);
             self.was_clipped |= self.point[at] != value;
@@ -124,22 +122,20 @@ impl LeastSquaresProblem<f64, Dyn, Dyn> for Pass<'_> {
         };
     }
 
-    fn params(&self) -> algebra::DVector<f64> {
+    fn params(&self) -> DVector<f64> {
         self.moving.iter().map(|&at| self.point[at]).collect::<Vec<_>>().into()
     }
 
-    fn residuals(&self) -> Option<algebra::DVector<f64>> {
+    fn residuals(&self) -> Option<DVector<f64>> {
         self.residuals.clone().map(Into::into)
     }
 
-    fn jacobian(&self) -> Option<algebra::DMatrix<f64>> {
+    fn jacobian(&self) -> Option<DMatrix<f64>> {
         let (problem, error) = &mut *self.problem.borrow_mut();
         let whole = problem
             .jacobian(&self.point, self.residuals.as_ref()?)
             .map_err(|it| *error = Some(it))
             .ok()?;
-        Some(algebra::DMatrix::from_fn(whole.nrows(), self.moving.len(), |row, column| {
-            whole[(row, self.moving[column])]
-        }))
+        Some(whole.select_columns(self.moving))
     }
 }

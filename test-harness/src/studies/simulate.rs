@@ -5,18 +5,21 @@ use std::sync::Arc;
 
 use anyhow::{Context, Result, ensure};
 use model_description::{Causality, VariableType};
+use serde::{Deserialize, Serialize};
 
-use super::grid::Grid;
+use super::grid::{Grid, Wishes};
 use super::input::Input;
 use super::run::Run;
 use super::schedule::Schedule;
 use crate::files::series::{Column, Series};
 use crate::files::table::Table;
-use crate::importer::Given;
+use crate::importer::assignment::Given;
 use crate::importer::catalog::Catalog;
+use crate::importer::engine::Experiment;
 use crate::importer::fmu::Fmu;
-use crate::importer::instance::{Experiment, Instance};
-use crate::importer::link::{Logging, Request};
+use crate::importer::instance::Instance;
+use crate::importer::link::Request;
+use crate::importer::reporter::Logging;
 use crate::importer::selection::Selection;
 
 /// What to run. Whatever is left out comes from the FMU's default experiment.
@@ -34,15 +37,18 @@ use crate::importer::selection::Selection;
 /// assert_eq!(result.values("angle_deg")?.last(), Some(&20.0));
 /// # Ok::<(), test_harness::Error>(())
 /// ```
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct Simulation {
     /// The time of the first row.
     pub start_time: Option<f64>,
     /// The time of the last row.
     pub stop_time: Option<f64>,
-    /// The communication step, and the time between rows.
+    /// The time between rows.
     pub output_interval: Option<f64>,
-    /// The tolerance for the FMU's solver, or in Model Exchange for the harness's.
+    /// A fixed communication step, as a rig takes. Inputs are then sampled at the start of each, and a
+    /// system has no error control.
+    pub step_size: Option<f64>,
+    /// The tolerance for the FMU's solver or the harness's, for ramps, and for a system's coupling.
     pub tolerance: Option<f64>,
     /// Names and values to set before initialization.
     pub start_values: Vec<(String, String)>,
@@ -58,9 +64,6 @@ pub struct Simulation {
     pub event_mode_used: bool,
     /// Whether it may end a step at an event.
     pub early_return_allowed: bool,
-    /// Whether [`Self::start`] tells the FMU the stop time, as some need. The instance and its
-    /// saved states may then refuse to go further. All else that runs a simulation does tell it.
-    pub declares_stop_time: bool,
 }
 
 /// What a study adds to a simulation.
@@ -77,7 +80,7 @@ pub(crate) struct Extras<'a, 'f> {
 impl Simulation {
     /// Runs to the end, and returns the numbers that it recorded.
     pub fn run(&self, fmu: &Fmu) -> Result<Series> {
-        let mut run = self.start_with_overtime(fmu, Some(0.0))?;
+        let mut run = self.start(fmu)?;
         let mut series = Series::for_selection(run.outputs(), fmu);
         series.push(run.time(), run.outputs().numbers());
         while run.advance()? {
@@ -89,7 +92,12 @@ impl Simulation {
 
     /// Initializes a new instance, and reads the first row.
     pub fn start<'f>(&self, fmu: &'f Fmu) -> Result<Run<'f>> {
-        self.start_with_overtime(fmu, self.declares_stop_time.then_some(0.0))
+        self.start_with_overtime(fmu, Some(0.0))
+    }
+
+    /// The same without telling the FMU the stop time, past which it and its saved states may refuse to go.
+    pub fn start_open_ended<'f>(&self, fmu: &'f Fmu) -> Result<Run<'f>> {
+        self.start_with_overtime(fmu, None)
     }
 
     pub(crate) fn start_with_overtime<'f>(
@@ -97,7 +105,7 @@ impl Simulation {
         fmu: &'f Fmu,
         overtime: Option<f64>,
     ) -> Result<Run<'f>> {
-        let instance = Instance::requested(fmu, self.request(fmu), &[])?;
+        let instance = Instance::requested(fmu, self.request(fmu))?;
         self.start_on(instance, Extras { overtime, ..Extras::default() })
     }
 
@@ -108,9 +116,9 @@ impl Simulation {
         let has_event_mode = fmu.interface().is_ok_and(|it| it.has_event_mode);
         Request {
             logging: self.logging,
-            mutes: false,
             event_mode: self.event_mode_used && is_offered && has_event_mode,
             early_return: self.early_return_allowed && is_offered,
+            ..Request::default()
         }
     }
 
@@ -148,34 +156,32 @@ impl Simulation {
             let moved = restored_time.filter(|time| (grid.start - time).abs() > grid.slack());
             let moved = moved
                 .map(|time| format!("the saved state is at t = {time}, and not at the start time"));
-            notes.chain(moved).for_each(|note| instance.link.warn(note));
+            notes.chain(moved).for_each(|note| instance.reporter.warn(note));
         }
 
         let defaults = fmu.description().default_experiment.unwrap_or_default();
         let experiment = Experiment {
             start_time: grid.start,
-            stop_time: extras
-                .overtime
-                .map(|overtime| grid.stop.max(grid.time_of(grid.steps)) + overtime),
+            stop_time: extras.overtime.map(|overtime| grid.stop.max(grid.last) + overtime),
+            step_size: self.step_size,
             tolerance: self.tolerance.or(defaults.tolerance),
         };
         // Between steps, no get may follow a set.
         let mut input = schedule.map(|schedule| Input::new(schedule, &mut instance)).transpose()?;
         if is_resumed {
-            instance.time = grid.start;
-            instance.plan(experiment);
+            instance.resume(grid.start, Some(experiment));
             instance.read(&mut outputs)?;
         }
         instance.set_all(start_values)?;
         if !is_resumed {
             instance.enter_initialization(experiment)?;
-            input
-                .iter_mut()
-                .try_for_each(|input| input.apply(&mut instance, grid.start, grid.slack()))?;
+            input.iter_mut().try_for_each(|input| {
+                input.apply(&mut instance, grid.start, grid.rounding(grid.start), false)
+            })?;
             instance.exit_initialization()?;
             instance.read(&mut outputs)?;
         }
-        Ok(Run::new(instance, outputs, input, grid))
+        Ok(Run::new(instance, outputs, input, grid, self.tolerance))
     }
 
     /// The standard lets a state go into a new instance, but many FMUs take one only once they have
@@ -185,8 +191,11 @@ impl Simulation {
         let defaults = instance.fmu().description().default_experiment.unwrap_or_default();
         let (start_time, tolerance) =
             (defaults.start_time.unwrap_or(0.0), self.tolerance.or(defaults.tolerance));
-        let entered =
-            instance.enter_initialization(Experiment { start_time, stop_time: None, tolerance });
+        let entered = instance.enter_initialization(Experiment {
+            start_time,
+            tolerance,
+            ..Experiment::default()
+        });
         // The default parameters need not be ones that it can start with.
         entered.and_then(|()| instance.exit_initialization()).or_else(|_| instance.reset())
     }
@@ -211,7 +220,11 @@ impl Simulation {
     pub(crate) fn grid(&self, fmu: &Fmu, restored_time: Option<f64>) -> Result<Grid> {
         let usual = fmu.description().default_experiment.and_then(|it| it.start_time);
         let start = self.start_time.or(restored_time).or(usual).unwrap_or(0.0);
-        Grid::new(fmu, start, self.stop_time, self.output_interval)
+        let Self { stop_time: stop, output_interval: interval, step_size, .. } = *self;
+        Grid::new(
+            fmu,
+            Wishes { start, stop, interval, step_size, has_tolerance: self.tolerance.is_some() },
+        )
     }
 
     /// What was asked for and will not happen.
@@ -221,7 +234,7 @@ impl Simulation {
         schedule: Option<&Schedule>,
         grid: &Grid,
     ) -> Vec<String> {
-        let (fmu, last) = (catalog.fmu, grid.time_of(grid.steps));
+        let (fmu, last) = (catalog.fmu, grid.last);
         let (request, is_resumed) = (self.request(fmu), self.initial_state.is_some());
         let driven: HashSet<_> = schedule.iter().flat_map(|it| it.element_names()).collect();
         let is_driven = |name: &&str| {
@@ -232,7 +245,23 @@ impl Simulation {
         let overridden: Vec<_> =
             self.start_values.iter().map(|it| it.0.as_str()).filter(is_driven).collect();
         let ignored = schedule.map(|it| it.ignored.join(", ")).unwrap_or_default();
+        let step = grid.step.unwrap_or(0.0);
+        let corners = schedule
+            .iter()
+            .filter(|_| self.step_size.is_none() && step > 0.0)
+            .flat_map(|it| it.corners.windows(3));
+        let missed = corners
+            .map(|it| [it[0].0, it[2].0])
+            .find(|[first, third]| third - first < step && (grid.start..last).contains(first));
         let notes = [
+            (
+                self.output_interval.is_some_and(|it| it != grid.interval),
+                format!("rows come every {} s, since the step is fixed at {step} s; --step-size sets another", grid.interval),
+            ),
+            (
+                missed.is_some(),
+                format!("the fixed step of {step} s is too long for what the input file does at t = {}", missed.unwrap_or_default()[0]),
+            ),
             (
                 self.tolerance.is_some() && is_resumed && !fmu.is_exchanged(),
                 "the tolerance has no effect, as a saved state keeps the one that it was started with".into(),

@@ -3,27 +3,29 @@
 use std::collections::HashSet;
 use std::num::NonZeroUsize;
 use std::ops::Range;
-use std::path::PathBuf;
 use std::sync::Arc;
+use std::time::Duration;
 
 use anyhow::{Result, ensure};
 use rand::SeedableRng;
 use rand_chacha::ChaCha8Rng;
+use serde::{Deserialize, Serialize};
 
+use super::private_copy::{PrivateCopy, end_run};
 use super::schedule::Schedule;
 use super::simulate::{Extras, Simulation};
-use super::threads::Threads;
 use super::variation::{Axis, Distribution, Variation};
 use crate::files::value::Value;
-use crate::importer::Given;
+use crate::importer::assignment::Given;
 use crate::importer::catalog::{Catalog, is_settable};
 use crate::importer::fmu::Fmu;
 use crate::importer::instance::Instance;
 use crate::importer::selection::Signal;
+use crate::process::worker::Worker;
+use crate::process::workers::Workers;
 
+pub const JOB: &str = "sweep";
 const MOST_RUNS: u64 = 1_000_000_000;
-/// Runs whose outcomes are held in memory, in order to report them in order.
-const BATCH: u64 = 4096;
 
 /// A study. Its runs are every combination of the grids and the files' rows, `draws` times over.
 #[derive(Clone, Debug, Default)]
@@ -40,12 +42,14 @@ pub struct Sweep {
     pub seed: u64,
     /// Only part `k` of `n` equal parts of the runs, counted from 1.
     pub shard: Option<(u64, u64)>,
-    /// All cores if not given.
+    /// How many runs are under way at a time; one for each core if not given.
     pub threads: Option<NonZeroUsize>,
+    /// How long a run may take. If not given, it may take no step for ten minutes.
+    pub time_limit: Option<Duration>,
 }
 
 /// The summary of one run.
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Outcome {
     /// Its number, from 0.
     pub run: u64,
@@ -71,27 +75,31 @@ pub struct Study<'a> {
     pub runs: Range<u64>,
     /// What was asked for and will not happen, such as a column of the input that is ignored.
     pub notes: Vec<String>,
-    catalog: Catalog<'a>,
-    schedule: Option<Arc<Schedule<'a>>>,
+    runner: Runner<'a>,
     sweep: &'a Sweep,
     axes: Vec<Axis>,
+}
+
+/// What the runs of a study share.
+struct Runner<'a> {
+    catalog: Catalog<'a>,
+    simulation: &'a Simulation,
+    schedule: Option<Arc<Schedule<'a>>>,
 }
 
 impl Sweep {
     /// Checks names and files, so that a mistake in them fails once rather than in every run. It
     /// runs no code of the FMU.
     pub fn plan<'a>(&'a self, fmu: &'a Fmu) -> Result<Study<'a>> {
-        fmu.library_paths()?;
-        let (simulation, mut catalog) = (&self.simulation, Catalog::new(fmu)?);
-        catalog.resize(&simulation.assignments())?;
-        catalog.assigned_all(&simulation.assignments())?;
-        let schedule = simulation.schedule(&catalog)?;
-        let (mut parameters, mut axes) = (Vec::new(), Vec::new());
+        fmu.require_libraries()?;
+        let runner = Runner::new(fmu, &self.simulation)?;
+        let Runner { catalog, simulation, schedule } = &runner;
+        let (mut parameters, mut axes, mut notes) = (Vec::new(), Vec::new(), Vec::new());
         for variation in &self.variations {
-            axes.push(variation.axis(&catalog, &mut parameters)?);
+            axes.push(variation.axis(catalog, &mut parameters, &mut notes)?);
         }
         for (name, distribution) in &self.distributions {
-            axes.push(distribution.axis(name, &catalog, &mut parameters)?);
+            axes.push(distribution.axis(name, catalog, &mut parameters)?);
         }
         let mut taken: HashSet<_> = schedule.iter().flat_map(|it| it.element_names()).collect();
         for name in &parameters {
@@ -101,31 +109,21 @@ impl Sweep {
                 ensure!(is_new, "{name} is varied twice, or is also in the input file");
             }
         }
-        let mut notes =
-            simulation.notes(&catalog, schedule.as_deref(), &simulation.grid(fmu, None)?);
+        notes.extend(simulation.notes(catalog, schedule.as_deref(), &simulation.grid(fmu, None)?));
         let varied = simulation.start_values.iter().filter(|it| parameters.contains(&it.0));
         notes.extend(
             varied.map(|(name, _)| {
                 format!("the start value of {name} has no effect, as it is varied")
             }),
         );
-        let outputs = simulation.select_outputs(&catalog)?.element_names();
-        Ok(Study {
-            parameters,
-            outputs,
-            runs: self.runs(&axes)?,
-            notes,
-            catalog,
-            schedule,
-            sweep: self,
-            axes,
-        })
+        let outputs = simulation.select_outputs(catalog)?.element_names();
+        Ok(Study { parameters, outputs, runs: self.runs(&axes)?, notes, runner, sweep: self, axes })
     }
 
     fn runs(&self, axes: &[Axis]) -> Result<Range<u64>> {
         let total = axes.iter().fold(self.draws.unwrap_or(1), |total, axis| match axis {
             Axis::Listed(choices) => total.saturating_mul(choices.len() as u64),
-            Axis::Drawn(_) => total,
+            Axis::Drawn(..) => total,
         });
         ensure!(
             (1..=MOST_RUNS).contains(&total),
@@ -143,20 +141,27 @@ impl Sweep {
 impl Study<'_> {
     /// Runs the study, and reports the outcomes in the order of their numbers.
     ///
-    /// Instances of some FMUs share variables. So each thread has its own copy of the library, and
-    /// loads it anew for each run.
-    pub fn run(&self, mut report: impl FnMut(Outcome) -> Result<()>) -> Result<()> {
-        let threads = Threads::new(self.catalog.fmu, self.sweep.threads)?;
-        // Batches start small, so that slow studies show results early.
-        let (mut first, mut size) = (self.runs.start, 4 * threads.count() as u64);
-        while first < self.runs.end {
-            let batch: Vec<_> = (first..self.runs.end.min(first + size)).collect();
-            let outcomes =
-                threads.map(&batch, |&run, copies| self.outcome_of(run, copies, &mut || ()));
-            outcomes.into_iter().try_for_each(&mut report)?;
-            (first, size) = (first + size, (2 * size).min(BATCH));
-        }
-        Ok(())
+    /// The runs are made in child processes. So none depends on another, and one that crashes or hangs
+    /// is only a run that failed.
+    pub fn run(&self, report: impl FnMut(Outcome) -> Result<()>) -> Result<()> {
+        self.run_while(&|| Ok(()), report)
+    }
+
+    /// The same until `go_on` fails. All runs that have ended by then are reported.
+    pub fn run_while(
+        &self,
+        go_on: &dyn Fn() -> Result<()>,
+        mut report: impl FnMut(Outcome) -> Result<()>,
+    ) -> Result<()> {
+        let files = PrivateCopy::of(self.runner.catalog.fmu)?;
+        let job = (&files, self.runner.simulation, &self.parameters);
+        let mut workers = Workers::new(JOB, &job, self.sweep.threads, self.sweep.time_limit)?;
+        workers.run(self.runs.clone().map(|run| self.parameters_of(run)), go_on, |count, answer| {
+            let outcome = answer
+                .unwrap_or_else(|problem| Outcome { error: Some(problem), ..Outcome::default() });
+            let run = self.runs.start + count;
+            report(Outcome { run, parameters: self.parameters_of(run), ..outcome })
+        })
     }
 
     /// The values that a run gives to each of [`Self::parameters`].
@@ -170,45 +175,73 @@ impl Study<'_> {
                 combination /= choices.len() as u64;
                 choices[choice as usize].clone()
             }
-            Axis::Drawn(distribution) => vec![vec![Value::Float(distribution.draw(&mut random))]],
+            Axis::Drawn(distribution, count) => {
+                vec![(0..*count).map(|_| Value::Float(distribution.draw(&mut random))).collect()]
+            }
         });
         backwards.collect::<Vec<_>>().into_iter().rev().flatten().collect()
     }
 
-    /// Makes one run, on this thread.
+    /// Makes one run, in this process.
     pub fn outcome(&self, run: u64) -> Outcome {
-        self.watched_outcome(run, || ())
+        let parameters = self.parameters_of(run);
+        let outcome = self.runner.run(&self.parameters, &parameters, &mut || ());
+        Outcome { run, parameters, ..outcome }
+    }
+}
+
+pub fn serve(mut worker: Worker) -> Result<()> {
+    let (files, simulation, names): (PrivateCopy, Simulation, Vec<String>) = worker.job()?;
+    let fmu = files.open()?;
+    let runner = Runner::new(&fmu, &simulation)?;
+    worker.serve(|parameters: Vec<Vec<Value>>, on_row| {
+        let outcome = runner.run(&names, &parameters, on_row);
+        end_run(&fmu);
+        outcome
+    })
+}
+
+impl<'a> Runner<'a> {
+    fn new(fmu: &'a Fmu, simulation: &'a Simulation) -> Result<Self> {
+        let mut catalog = Catalog::new(fmu)?;
+        catalog.resize(&simulation.assignments())?;
+        catalog.assigned_all(&simulation.assignments())?;
+        Ok(Self { schedule: simulation.schedule(&catalog)?, catalog, simulation })
     }
 
-    /// The same, and calls `on_row` after each row.
-    #[doc(hidden)]
-    pub fn watched_outcome(&self, run: u64, mut on_row: impl FnMut()) -> Outcome {
-        self.outcome_of(run, &[], &mut on_row)
-    }
-
-    fn outcome_of(&self, run: u64, copies: &[PathBuf], on_row: &mut dyn FnMut()) -> Outcome {
-        let (parameters, (figures, warnings)) = (self.parameters_of(run), Default::default());
-        let mut outcome =
-            Outcome { run, parameters, end_time: None, figures, error: None, warnings };
-        outcome.error =
-            self.record(copies, &mut outcome, on_row).err().map(|error| format!("{error:#}"));
+    /// The outcome lacks its number and its parameters.
+    fn run(
+        &self,
+        names: &[String],
+        parameters: &[Vec<Value>],
+        on_row: &mut dyn FnMut(),
+    ) -> Outcome {
+        let values = names
+            .iter()
+            .zip(parameters)
+            .map(|(name, values)| (name.as_str(), Given::Values(values)));
+        let mut outcome = Outcome::default();
+        outcome.error = self
+            .record(values.collect(), &mut outcome, on_row)
+            .err()
+            .map(|error| format!("{error:#}"));
         outcome
     }
 
     fn record(
         &self,
-        copies: &[PathBuf],
+        values: Vec<(&str, Given)>,
         outcome: &mut Outcome,
         on_row: &mut dyn FnMut(),
     ) -> Result<()> {
-        let (fmu, simulation) = (self.catalog.fmu, &self.sweep.simulation);
-        let instance = Instance::requested(fmu, simulation.request(fmu), copies)?;
-        let varied = self.parameters.iter().zip(&outcome.parameters);
-        let values = varied.map(|(name, values)| (name.as_str(), Given::Values(values))).collect();
+        let (fmu, simulation) = (self.catalog.fmu, self.simulation);
+        let instance = Instance::requested(fmu, simulation.request(fmu))?;
         let extras = Extras { values, prepared: Some(&self.schedule), overtime: Some(0.0) };
         let mut run = simulation.start_on(instance, extras)?;
         let figures: Vec<_> = run.outputs().numbers().map(|value| [value; 3]).collect();
-        ensure!(figures.len() == self.outputs.len(), "the outputs have changed in size");
+        let is_as_planned = run.instance.catalog.sizes == self.catalog.sizes
+            || figures.len() == simulation.select_outputs(&self.catalog)?.numbers().count();
+        ensure!(is_as_planned, "the outputs have changed in size");
         (outcome.figures, outcome.end_time) = (figures, Some(run.time()));
         let ended = loop {
             match run.advance() {

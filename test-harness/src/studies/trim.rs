@@ -6,14 +6,16 @@ use nalgebra::DMatrix;
 
 use super::differences::Differences;
 use super::least_squares::{Minimum, Problem, minimize};
-use super::linearize::states_and_rates;
 use super::simulate::{Extras, Simulation};
 use super::unknowns::{Unknowns, has_few_digits, nominal_of};
-use crate::importer::Given;
+use super::variables::states_and_rates;
+use crate::importer::assignment::Given;
 use crate::importer::catalog::Catalog;
+use crate::importer::engine::Experiment;
 use crate::importer::fmu::Fmu;
-use crate::importer::instance::{Experiment, Instance};
-use crate::importer::link::{Logging, Request};
+use crate::importer::instance::Instance;
+use crate::importer::link::Request;
+use crate::importer::reporter::Logging;
 use crate::importer::selection::{Selection, Signal};
 
 /// How far values are moved, in their own sizes, when the search is stuck where they have no effect.
@@ -147,7 +149,7 @@ fn rate_named<'f>(name: &str, fmu: &'f Fmu) -> Option<&'f String> {
 impl<'f> Equations<'_, 'f> {
     /// Each try is a new instance, so the result is just what a run with these start values sees.
     fn evaluate(&self, point: &[f64]) -> Result<Vec<f64>> {
-        let instance = Instance::requested(self.fmu, self.simulation.request(self.fmu), &[])?;
+        let instance = Instance::requested(self.fmu, self.simulation.request(self.fmu))?;
         let extras = Extras {
             values: self.unknowns.assignments(point),
             overtime: Some(0.0),
@@ -162,6 +164,8 @@ impl<'f> Equations<'_, 'f> {
             run.time()
         );
         run.instance.read(&mut found)?;
+        // A system then tells of its coupling error.
+        run.instance.terminate()?;
         ensure!(found.numbers().all(f64::is_finite), "a target is NaN or infinite");
         Ok(found
             .numbers()
@@ -173,15 +177,15 @@ impl<'f> Equations<'_, 'f> {
 
     /// In Initialization Mode, where start values are among the knowns.
     fn derivatives(&self, point: &[f64]) -> Result<DMatrix<f64>> {
-        let mut instance = Instance::requested(self.fmu, Request::default(), &[])?;
+        let mut instance = Instance::requested(self.fmu, Request::default())?;
         let assignments =
             [self.simulation.assignments(), self.unknowns.assignments(point)].concat();
         instance.assign(&assignments)?;
         let start_time = self.simulation.grid(self.fmu, None)?.start;
         instance.enter_initialization(Experiment {
             start_time,
-            stop_time: None,
             tolerance: self.simulation.tolerance,
+            ..Experiment::default()
         })?;
         let [(rows, unknowns), (columns, knowns)] =
             [&self.targets, &self.unknowns.selection].map(|it| {

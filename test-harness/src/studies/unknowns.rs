@@ -6,7 +6,7 @@ use anyhow::{Context, Result, bail, ensure};
 use model_description::{Variable, VariableType};
 
 use super::simulate::Simulation;
-use crate::importer::Given;
+use crate::importer::assignment::Given;
 use crate::importer::catalog::{Catalog, is_settable};
 use crate::importer::selection::Selection;
 

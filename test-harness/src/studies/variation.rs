@@ -4,23 +4,22 @@ use std::ops::Range;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, ensure};
+use model_description::Variable;
 use rand::RngExt;
 use rand_chacha::ChaCha8Rng;
 use rand_distr::StandardNormal;
 
-use super::schedule::{Source, find_signals};
+use super::columns::{Source, headers, refuse_misspelt};
 use crate::files::table::Table;
 use crate::files::value::Value;
-use crate::importer::Given;
-use crate::importer::catalog::Catalog;
+use crate::importer::assignment::Given;
+use crate::importer::catalog::{Catalog, is_settable};
 
 /// How parameters differ between runs.
 #[derive(Clone, Debug)]
 pub enum Variation {
     /// One parameter takes each of these values, given as text.
     Grid(String, Vec<String>),
-    /// One parameter is drawn uniformly from a range.
-    Random(String, Range<f64>),
     /// Parameters take each row of a CSV file that names them in its header.
     File(PathBuf),
 }
@@ -41,12 +40,18 @@ pub enum Distribution {
 pub(super) enum Axis {
     /// Choices, each with the values of one or more parameters.
     Listed(Vec<Vec<Vec<Value>>>),
-    Drawn(Distribution),
+    /// With the number of elements, each of which gets a draw.
+    Drawn(Distribution, usize),
 }
 
 impl Variation {
-    /// Also adds the names of its parameters.
-    pub(super) fn axis(&self, catalog: &Catalog, names: &mut Vec<String>) -> Result<Axis> {
+    /// Also adds the names of its parameters, and what the user should know.
+    pub(super) fn axis(
+        &self,
+        catalog: &Catalog,
+        names: &mut Vec<String>,
+        notes: &mut Vec<String>,
+    ) -> Result<Axis> {
         match self {
             Self::Grid(name, choices) => {
                 let count =
@@ -66,10 +71,7 @@ impl Variation {
                 };
                 choices.iter().map(parse).collect::<Result<_>>().map(Axis::Listed)
             }
-            Self::Random(name, range) => {
-                Distribution::Uniform(range.clone()).axis(name, catalog, names)
-            }
-            Self::File(path) => read_sets(path, catalog, names).map(Axis::Listed),
+            Self::File(path) => read_sets(path, catalog, names, notes).map(Axis::Listed),
         }
     }
 }
@@ -78,18 +80,34 @@ fn read_sets(
     path: &Path,
     catalog: &Catalog,
     names: &mut Vec<String>,
+    notes: &mut Vec<String>,
 ) -> Result<Vec<Vec<Vec<Value>>>> {
     let description = catalog.fmu.description();
-    let table = Table::read_with(path, "a variable's name", &|header| {
-        !find_signals(header, catalog).1.is_empty()
+    let sets_something = |source: &Source| source.variables.iter().any(|it| is_settable(it));
+    let table = Table::read_with(path, "the name of a variable that can be set", &|header| {
+        sets_something(&Source::named(0, header, catalog))
     })?;
+    let all =
+        table.names().enumerate().map(|(column, header)| Source::named(column, header, catalog));
+    let (sources, ignored): (Vec<_>, Vec<_>) = all.partition(sets_something);
+    let is_unused = |variable: &&Variable| {
+        is_settable(variable)
+            && !sources.iter().flat_map(|it| &it.variables).any(|it| it.name == variable.name)
+    };
+    refuse_misspelt(
+        &table,
+        &ignored,
+        &description.model_variables.iter().filter(is_unused).collect::<Vec<_>>(),
+    )?;
+    if !ignored.is_empty() {
+        notes.push(format!(
+            "these columns of the parameter file set nothing, and are ignored: {}",
+            headers(&table, &ignored).join(", ")
+        ));
+    }
     let mut rows = vec![Vec::new(); table.row_count()];
-    for (column, header) in table.names().enumerate() {
-        let (name, _, unit) = find_signals(header, catalog);
-        let source = catalog
-            .signals_matching(&name)
-            .and_then(|it| Source::new(column, name, it, unit, description));
-        let source = source.map_err(|problem| table.about_column(column, problem))?;
+    for source in sources {
+        let source = source.prepared(&table, description)?;
         for (row, cells) in rows.iter_mut().enumerate() {
             let mut values = Vec::new();
             source.read(&table, row, description, &mut values)?;
@@ -125,7 +143,7 @@ impl Distribution {
         };
         ensure!(is_sound, "for {name}, the {rule}");
         names.push(name.into());
-        Ok(Axis::Drawn(self.clone()))
+        Ok(Axis::Drawn(self.clone(), signals.iter().map(|it| it.elements.len()).sum()))
     }
 
     pub(super) fn draw(&self, random: &mut ChaCha8Rng) -> f64 {

@@ -11,21 +11,24 @@ use crate::files::xml::Element;
 /// Values for one name, which the system may not have.
 pub struct Binding {
     pub name: String,
+    /// The name of the component or system that it is in, and a dot. It sets nothing outside that.
+    pub scope: String,
     texts: Vec<String>,
-    unit: Option<Unit>,
+    pub unit: Option<Unit>,
     /// The `MappingEntry` that gave it its name.
     entry: Option<Element>,
 }
 
-/// The bindings of a component or a system, in rising priority. `scope` goes before each name.
+/// The bindings of a component or a system, in rising priority, and the sources of mappings that are in
+/// no set. `scope` goes before each name.
 pub fn read(
     owner: &Element,
     scope: &str,
     document: &Document,
     component: Option<&Base>,
     sources: &mut Sources,
-) -> Result<Vec<Binding>> {
-    let mut bindings = Vec::new();
+) -> Result<(Vec<Binding>, Vec<String>)> {
+    let (mut bindings, mut lacking) = (Vec::new(), Vec::new());
     for binding in items(owner, "ParameterBindings", "ParameterBinding")? {
         ssp::allow_only(binding, &["ParameterValues", "ParameterMapping"])?;
         let mut content = |holder: &Element, inline: Option<&Element>, kind: (&str, &str)| {
@@ -50,14 +53,18 @@ pub fn read(
         let prefix = binding.get("prefix").unwrap_or_default();
         let values = parameters(&set, prefix, &document.root).with_context(|| file)?;
         let values = match mapping {
-            Some((mapping, file)) => mapped(&values, &mapping).with_context(|| file)?,
+            Some((mapping, file)) => {
+                mapped(&values, &mapping, &mut lacking).with_context(|| file)?
+            }
             None => values,
         };
-        bindings.extend(
-            values.into_iter().map(|it| Binding { name: format!("{scope}{}", it.name), ..it }),
-        );
+        bindings.extend(values.into_iter().map(|it| Binding {
+            name: format!("{scope}{}", it.name),
+            scope: scope.into(),
+            ..it
+        }));
     }
-    Ok(bindings)
+    Ok((bindings, lacking))
 }
 
 /// The root that is inline or in a file, and where that is.
@@ -96,6 +103,7 @@ fn parameters(set: &Element, prefix: &str, description: &Element) -> Result<Vec<
         let units = if set.child("Units").is_some() { set } else { description };
         Ok(Binding {
             name: format!("{prefix}{}", parameter.required("name")?),
+            scope: String::new(),
             texts: texts.into_iter().map(Into::into).collect(),
             unit: ssp::unit_of(typed, units)?,
             entry: None,
@@ -105,15 +113,21 @@ fn parameters(set: &Element, prefix: &str, description: &Element) -> Result<Vec<
 }
 
 /// With a mapping, only the parameters that it names are applied.
-fn mapped(values: &[Binding], mapping: &Element) -> Result<Vec<Binding>> {
+fn mapped(
+    values: &[Binding],
+    mapping: &Element,
+    lacking: &mut Vec<String>,
+) -> Result<Vec<Binding>> {
     ssp::allow_only(mapping, &["MappingEntry"])?;
     let by_name: std::collections::HashMap<_, _> =
         values.iter().map(|it| (it.name.as_str(), it)).collect();
     let mut bindings = Vec::new();
     for entry in contents(mapping) {
         let (source, target) = (by_name.get(entry.required("source")?), entry.required("target")?);
+        lacking.extend(entry.get("source").filter(|_| source.is_none()).map(Into::into));
         bindings.extend(source.map(|source| Binding {
             name: target.into(),
+            scope: String::new(),
             texts: source.texts.clone(),
             unit: source.unit.clone().filter(|_| !entry.is_true("suppressUnitConversion")),
             entry: Some(entry.clone()),
@@ -138,11 +152,12 @@ impl Binding {
         &self,
         index: usize,
         variable: &Variable,
-        unit: Option<&Unit>,
+        (unit, is_difference): (Option<&Unit>, bool),
         description: &ModelDescription,
     ) -> Result<Value> {
         let mut text = self.texts[index % self.texts.len()].as_str();
-        let mut steps = Vec::from_iter(Transformation::of_units(self.unit.as_ref(), unit)?);
+        let mut steps =
+            Vec::from_iter(Transformation::of_units(self.unit.as_ref(), unit, is_difference)?);
         match self
             .entry
             .as_ref()

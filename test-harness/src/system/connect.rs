@@ -13,11 +13,11 @@ use zip::{DateTime, ZipWriter};
 
 use super::open::open;
 use super::sources::{DEFAULT_DESCRIPTION, is_system};
-use super::ssp::{Transformation, unit_element, unit_in};
+use super::ssp::{GENERATION_TOOL, Transformation, unit_element, unit_in};
 use super::wiring::check_types;
 use crate::files::value::Value;
 use crate::files::xml::Element;
-use crate::importer::Given;
+use crate::importer::assignment::Given;
 use crate::importer::catalog::{Catalog, is_settable};
 use crate::importer::fmu::Fmu;
 use crate::importer::selection::Signal;
@@ -49,6 +49,8 @@ struct Component<'a> {
     catalog: Catalog<'a>,
     connectors: BTreeMap<String, Element>,
     parameters: Vec<Element>,
+    /// The start value of each element that is given one.
+    bound: BTreeMap<String, Value>,
 }
 
 /// The description so far.
@@ -129,6 +131,7 @@ impl Blueprint {
                 catalog: Catalog::new(fmu)?,
                 connectors: BTreeMap::new(),
                 parameters: Vec::new(),
+                bound: BTreeMap::new(),
             });
         }
         for (name, text) in &self.start_values {
@@ -167,7 +170,7 @@ impl Blueprint {
         let root = root
             .with("version", version)
             .with("name", &self.name)
-            .with("generationTool", "fmu-harness");
+            .with("generationTool", GENERATION_TOOL);
         Ok(root
             .holding([system.holding(list("ssd:Connections", connections))])
             .holding(list("ssd:Units", draft.units.values().map(unit_element)))
@@ -208,12 +211,7 @@ impl<'a> Draft<'a> {
     }
 
     fn dimensions(&mut self, component: usize, signal: &Signal) -> Vec<Element> {
-        let is_whole = signal.variable.names().any(|name| name == signal.name);
-        let shape = if is_whole {
-            self.components[component].catalog.shape_of(signal.variable)
-        } else {
-            Vec::new()
-        };
+        let shape = self.components[component].catalog.shape_of(signal.variable);
         self.needs_version_2 |= !shape.is_empty();
         shape.into_iter().map(|size| Element::new("ssc:Dimension").with("size", size)).collect()
     }
@@ -225,22 +223,23 @@ impl<'a> Draft<'a> {
         let selection = catalog.assigned(name, Given::Text(text))?;
         for (signal, values) in selection.signals().iter().zip(selection.cells()) {
             ensure!(is_settable(signal.variable), "it is read-only");
+            let values = self.components[component].start_values(signal, values)?;
             let texts = values.iter().map(|it| {
                 if let Value::Boolean(flag) = it { flag.to_string() } else { it.to_string() }
             });
             let typed = self.typed("ssv", signal.variable);
-            let typed = match values {
+            let typed = match &values[..] {
                 [Value::Text(_), _, ..] => {
                     typed.holding(texts.map(|it| Element::new("ssv:Value").with("value", it)))
                 }
                 _ => typed.with("value", texts.collect::<Vec<_>>().join(" ")),
             };
             let parameter = Element::new("ssv:Parameter")
-                .with("name", &signal.name)
+                .with("name", whole_name(signal))
                 .holding([typed])
                 .holding(self.dimensions(component, signal));
             let parameters = &mut self.components[component].parameters;
-            parameters.retain(|it| it.get("name") != Some(&signal.name));
+            parameters.retain(|it| it.get("name") != Some(whole_name(signal)));
             parameters.push(parameter);
         }
         Ok(())
@@ -297,10 +296,8 @@ impl<'a> Draft<'a> {
                 typed = typed.with("unit", &unit.name);
                 self.units.entry(unit.name.clone()).or_insert(unit.clone());
             }
-            let is_bound = self.components[component]
-                .parameters
-                .iter()
-                .any(|it| it.get("name") == Some(&signal.name));
+            let is_bound =
+                signal.elements.iter().all(|it| self.components[component].bound.contains_key(it));
             ensure!(
                 side == "start" || !is_bound,
                 "{} also has a start value, which would have no effect",
@@ -308,20 +305,33 @@ impl<'a> Draft<'a> {
             );
             let causality = signal.variable.causality;
             self.needs_version_2 |= causality == Causality::Local;
-            let connector =
-                Element::new("ssd:Connector").with("name", &signal.name).with("kind", causality);
+            let connector = Element::new("ssd:Connector")
+                .with("name", whole_name(signal))
+                .with("kind", causality);
             let connector = connector.holding([typed]).holding(self.dimensions(component, signal));
             let Component { name, connectors, .. } = &mut self.components[component];
-            connectors.insert(signal.name.clone(), connector);
+            connectors.insert(whole_name(signal).into(), connector);
             connection = connection
                 .with(&format!("{side}Element"), name)
-                .with(&format!("{side}Connector"), &signal.name);
+                .with(&format!("{side}Connector"), whole_name(signal));
+            if let Some((_, indices)) =
+                signal.name.rsplit_once('[').filter(|_| whole_name(signal) != signal.name)
+            {
+                connection = connection.with(
+                    &format!("{side}Indices"),
+                    indices.trim_end_matches([']', ')']).replace(',', " "),
+                );
+            }
         }
         // Few tools convert units, but they do apply a linear transformation.
-        let Some(Transformation::Linear(line)) =
-            Transformation::of_units(units[0].as_ref(), units[1].as_ref())?
-        else {
-            return Ok(connection);
+        let is_difference = ends.iter().any(|(component, signal)| {
+            self.components[*component].catalog.fmu.description().is_relative(signal.variable)
+        });
+        let line = match Transformation::of_units(units[0].as_ref(), units[1].as_ref(), false)? {
+            Some(Transformation::Unit(line)) if !line.is_inverse => {
+                line.of_difference(is_difference)
+            }
+            _ => return Ok(connection),
         };
         let line = Element::new("ssc:LinearTransformation")
             .with("factor", Value::Float(line.scale))
@@ -330,7 +340,30 @@ impl<'a> Draft<'a> {
     }
 }
 
+/// SSP names variables, and no elements of them.
+fn whole_name<'s>(signal: &'s Signal) -> &'s str {
+    signal.variable.names().find(|&name| name == signal.name).unwrap_or(&signal.variable.name)
+}
+
 impl Component<'_> {
+    /// Notes the values of a signal, and gives those of its whole variable.
+    fn start_values(&mut self, signal: &Signal, values: &[Value]) -> Result<Vec<Value>> {
+        self.bound.extend(signal.elements.iter().cloned().zip(values.iter().cloned()));
+        if whole_name(signal) == signal.name {
+            return Ok(values.into());
+        }
+        let declared = self
+            .catalog
+            .starts_of(signal.variable)
+            .context("the rest of its array has no start values")??;
+        let names = self.catalog.select_variables([signal.variable]).element_names();
+        Ok(names
+            .iter()
+            .zip(declared)
+            .map(|(name, it)| self.bound.get(name).cloned().unwrap_or(it))
+            .collect())
+    }
+
     fn into_element(self, source: &str, version: &str) -> Element {
         let binding = list("ssv:Parameters", self.parameters).map(|parameters| {
             // libcosim and ecos know a set of start values by this name.

@@ -1,17 +1,16 @@
 //! The description of a whole system, as if it were one FMU for Co-Simulation.
 
-use std::collections::{HashMap, HashSet};
+use std::collections::HashMap;
 
 use anyhow::{Context, Result, ensure};
 use model_description::{
-    Alias, Causality, DefaultExperiment, Dimension, Initial, Interface, ModelDescription, Start,
-    TypeDefinition, Unknown, Variability, Variable, VariableType,
+    Alias, Causality, DefaultExperiment, Dimension, DisplayUnit, Initial, Interface,
+    ModelDescription, Start, TypeDefinition, Unit, Unknown, Variability, Variable, VariableType,
 };
 
 use super::layout::Layout;
 use crate::files::value::Value;
-use crate::importer::assembly::in_component;
-use crate::importer::fmu::Fmu;
+use crate::importer::fmu::in_component;
 
 /// Where a variable of the whole is. Its value reference is its position in a list of these.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -28,29 +27,30 @@ impl Origin {
     }
 }
 
-/// Every variable has the causality that it has in its own FMU or nested system.
-pub fn describe(layout: &Layout) -> Result<(ModelDescription, Vec<Origin>)> {
-    let mut interfaces = Vec::new();
+/// The variables of the whole.
+pub struct Whole {
+    /// Every variable has the causality that it has in its own FMU or nested system.
+    pub description: ModelDescription,
+    pub origins: Vec<Origin>,
+    /// For each variable, the name of its component or system, and a dot.
+    pub owners: Vec<String>,
+}
+
+pub fn describe(layout: &Layout) -> Result<Whole> {
     for (name, fmu) in &layout.components {
-        interfaces.push((fmu.interface().with_context(|| in_component(name))?, &**fmu));
+        fmu.interface().with_context(|| in_component(name))?;
     }
-    let is_variable = |(it, fmu): &(&Interface, &Fmu)| {
-        it.can_handle_variable_communication_step_size || fmu.is_exchanged()
-    };
-    let step_of = |(it, fmu): &(&Interface, &Fmu)| {
-        let usual = fmu.description().default_experiment.and_then(|it| it.step_size);
-        usual.or(it.fixed_internal_step_size).filter(|&step| step > 0.0)
-    };
+    let default_steps = layout.components.iter().filter_map(|it| it.1.default_step());
     let mut whole = ModelDescription {
         fmi_version: "3.0".into(),
         model_name: layout.name.clone(),
         description: layout.description.clone(),
         co_simulation: Some(Interface {
-            can_handle_variable_communication_step_size: interfaces.iter().all(is_variable),
+            can_handle_variable_communication_step_size: true,
             ..Interface::default()
         }),
         default_experiment: Some(DefaultExperiment {
-            step_size: interfaces.iter().filter_map(step_of).reduce(f64::min),
+            step_size: default_steps.reduce(f64::min),
             ..layout.experiment
         }),
         ..ModelDescription::default()
@@ -61,26 +61,58 @@ pub fn describe(layout: &Layout) -> Result<(ModelDescription, Vec<Origin>)> {
         unit: Some("s".into()),
         ..Variable::default()
     };
-    let time = Some(time).filter(|_| layout.connectors.iter().all(|it| it.name != "time"));
-    let own = time
-        .map(|it| (it, Origin::Time))
-        .into_iter()
-        .chain(layout.connectors.iter().map(|it| (it.clone(), Origin::Connector)));
-    let mut origins = Vec::new();
-    for (variable, origin) in own {
+    let time = Some(time).filter(|_| layout.connectors.iter().all(|it| it.1.name != "time"));
+    let connectors =
+        layout.connectors.iter().map(|(owner, it)| (it.clone(), Origin::Connector, owner.clone()));
+    let (mut origins, mut owners) = (Vec::new(), Vec::new());
+    for (variable, origin, owner) in
+        time.map(|it| (it, Origin::Time, String::new())).into_iter().chain(connectors)
+    {
         whole.model_variables.push(Variable { value_reference: origins.len() as u32, ..variable });
         origins.push(origin);
+        owners.push(owner);
     }
     for (index, (name, fmu)) in layout.components.iter().enumerate() {
         add_component(&mut whole, &mut origins, index, name, fmu.description());
+        owners.resize(origins.len(), format!("{name}."));
     }
-    let mut seen = HashSet::new();
-    whole.unit_definitions.retain(|unit| seen.insert(unit.name.clone()));
-    let mut seen = HashSet::new();
-    for Variable { name, .. } in &whole.model_variables {
-        ensure!(seen.insert(name), "two of its variables or connectors are named {name}");
+    let mut of_connectors: Vec<_> = layout.units.values().cloned().collect();
+    of_connectors.sort_by(|a, b| a.name.cmp(&b.name));
+    whole.unit_definitions = merged(whole.unit_definitions.into_iter().chain(of_connectors));
+    rename_puns(&mut whole.model_variables, &owners)?;
+    Ok(Whole { description: whole, origins, owners })
+}
+
+/// One definition for each name, with the display units of all.
+fn merged(all: impl Iterator<Item = Unit>) -> Vec<Unit> {
+    let mut units = Vec::<Unit>::new();
+    for unit in all {
+        match units.iter_mut().find(|it| it.name == unit.name) {
+            Some(known) => {
+                let is_new = |it: &&DisplayUnit| !known.display_units.contains(it);
+                let new: Vec<_> = unit.display_units.iter().filter(is_new).cloned().collect();
+                known.display_units.extend(new);
+            }
+            None => units.push(unit),
+        }
     }
-    Ok((whole, origins))
+    units
+}
+
+/// SSP lets a connector `b.y` stand beside the variable `y` of `b`. The later one becomes `'b'.y`.
+fn rename_puns(variables: &mut [Variable], owners: &[String]) -> Result<()> {
+    let mut first_owners = HashMap::new();
+    for (Variable { name, .. }, owner) in variables.iter_mut().zip(owners) {
+        if let Some(first) = first_owners.insert(name.clone(), owner) {
+            ensure!(first != owner, "two of its variables or connectors are named {name}");
+            *name = renamed_pun(owner, name);
+        }
+    }
+    Ok(())
+}
+
+pub fn renamed_pun(owner: &str, name: &str) -> String {
+    format!("'{}'.{}", owner.trim_end_matches('.'), &name[owner.len()..])
 }
 
 fn add_component(

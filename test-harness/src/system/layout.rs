@@ -9,10 +9,9 @@ use model_description::{Causality, DefaultExperiment, Dimension, Unit, Variable}
 
 use super::bindings::{self, Binding};
 use super::sources::{Base, Document, Sources};
-use super::ssp::{self, allow_only, contents, items, unsupported};
+use super::ssp::{self, GENERATION_TOOL, allow_only, contents, items, unsupported};
 use crate::files::xml::Element;
-use crate::importer::assembly::in_component;
-use crate::importer::fmu::{Fmu, InterfaceType};
+use crate::importer::fmu::{Fmu, InterfaceType, in_component};
 
 /// Components and nested systems together.
 const MOST_ELEMENTS: usize = 10_000;
@@ -26,24 +25,36 @@ pub struct Layout {
     pub description: Option<String>,
     pub experiment: DefaultExperiment,
     pub components: Vec<(String, Arc<Fmu>)>,
-    /// Those of systems, each as a variable with its kind as its causality.
-    pub connectors: Vec<Variable>,
+    /// The fixed communication step that the outermost file asks for.
+    pub step_size: Option<f64>,
+    /// Those of systems: the system's name and a dot, and a variable with the kind as its causality.
+    pub connectors: Vec<(String, Variable)>,
     /// How many of those are the outermost system's. They come first.
     pub outer_connectors: usize,
-    /// The units that connectors declare, of systems and components alike.
-    pub units: HashMap<String, Unit>,
+    /// The units that connectors declare, of systems and components alike, by owner and name.
+    pub units: HashMap<(String, String), Unit>,
     pub connections: Vec<Connection>,
     /// In rising priority.
     pub bindings: Vec<Binding>,
+    /// The sources of parameter mappings that no set has.
+    pub lacking_parameters: Vec<String>,
     pub sources: Sources,
     elements: usize,
 }
 
 pub struct Connection {
-    /// Each end's name, and whether it is on the system that holds the connection.
-    pub ends: [(String, bool); 2],
+    pub ends: [End; 2],
     pub element: Element,
     pub file: String,
+}
+
+pub struct End {
+    /// The name of the component or system that has the connector, and a dot.
+    pub owner: String,
+    /// With that in front, and with the indices of an element.
+    pub name: String,
+    /// Whether the owner is the system that holds the connection.
+    pub is_inside: bool,
 }
 
 impl Layout {
@@ -58,6 +69,7 @@ impl Layout {
             (layout.experiment.start_time, layout.experiment.stop_time) =
                 (time("startTime")?, time("stopTime")?);
         }
+        layout.step_size = ssp::asked_step(root).with_context(|| document.name.clone())?;
         layout.add_document(&document, "", 0).map(|()| layout)
     }
 
@@ -83,7 +95,7 @@ impl Layout {
         allow_only(system, &["Connectors", "ParameterBindings", "Elements", "Connections"])?;
         let connectors = self.read_connectors(system, document, scope)?;
         self.outer_connectors += if depth == 0 { connectors.len() } else { 0 };
-        self.connectors.extend(connectors);
+        self.connectors.extend(connectors.into_iter().map(|it| (scope.into(), it)));
         for element in system.list("Elements") {
             self.elements += 1;
             ensure!(
@@ -102,8 +114,7 @@ impl Layout {
         for connection in items(system, "Connections", "Connection")? {
             self.connections.push(Connection::read(connection, document, scope)?);
         }
-        self.bindings.extend(bindings::read(system, scope, document, None, &mut self.sources)?);
-        Ok(())
+        self.add_bindings(system, scope, document, None)
     }
 
     fn add_component(
@@ -143,13 +154,20 @@ impl Layout {
             self.add_document(&inner, &scope, depth + 1)?;
             inner.base
         };
-        self.bindings.extend(bindings::read(
-            component,
-            &scope,
-            document,
-            Some(&base),
-            &mut self.sources,
-        )?);
+        self.add_bindings(component, &scope, document, Some(&base))
+    }
+
+    fn add_bindings(
+        &mut self,
+        owner: &Element,
+        scope: &str,
+        document: &Document,
+        component: Option<&Base>,
+    ) -> Result<()> {
+        let (bindings, lacking) =
+            bindings::read(owner, scope, document, component, &mut self.sources)?;
+        self.bindings.extend(bindings);
+        self.lacking_parameters.extend(lacking);
         Ok(())
     }
 
@@ -188,7 +206,7 @@ impl Layout {
                 variable.variable_type = ssp::type_of(child)?;
                 if let Some(unit) = ssp::unit_of(child, &document.root)? {
                     variable.unit = Some(unit.name.clone());
-                    self.units.insert(variable.name.clone(), unit);
+                    self.units.insert((scope.into(), variable.name.clone()), unit);
                 }
             }
             variables.push(variable);
@@ -200,17 +218,14 @@ impl Layout {
 impl Connection {
     fn read(element: &Element, document: &Document, scope: &str) -> Result<Self> {
         let end = |side: &str| {
-            // The standard does not say whether they count from 0 or from 1.
-            if element.get(&format!("{side}Indices")).is_some() {
-                return Err(unsupported(
-                    element,
-                    format!("{side}Indices, in place of a connector such as m[2],"),
-                ));
-            }
             let connector = element.required(&format!("{side}Connector"))?;
-            Ok(match element.get(&format!("{side}Element")).filter(|it| !it.is_empty()) {
-                Some(owner) => (format!("{scope}{owner}.{connector}"), false),
-                None => (format!("{scope}{connector}"), true),
+            let holder = element.get(&format!("{side}Element")).filter(|it| !it.is_empty());
+            let owner = holder.map_or(scope.into(), |holder| format!("{scope}{holder}."));
+            let indices = element_indices(element, side, document)?;
+            anyhow::Ok(End {
+                name: format!("{owner}{connector}{indices}"),
+                owner,
+                is_inside: holder.is_none(),
             })
         };
         Ok(Self {
@@ -219,4 +234,15 @@ impl Connection {
             file: document.name.clone(),
         })
     }
+}
+
+/// As in `[2,1]`, or empty for the whole connector.
+fn element_indices(connection: &Element, side: &str, document: &Document) -> Result<String> {
+    let Some(indices) = connection.get(&format!("{side}Indices")) else { return Ok(String::new()) };
+    // The standard does not say whether they count from 0 or from 1, and `connect` counts from 1.
+    if document.root.get("generationTool") != Some(GENERATION_TOOL) {
+        let what = format!("another tool's {side}Indices, in place of a connector such as m[2],");
+        return Err(unsupported(connection, what));
+    }
+    Ok(format!("[{}]", indices.split_whitespace().collect::<Vec<_>>().join(",")))
 }

@@ -1,155 +1,108 @@
-//! A system, and the master that runs it behind the calls of one FMU.
+//! Runs a system behind the calls of one FMU.
 
-use std::collections::{BTreeMap, HashSet};
-use std::path::PathBuf;
+use std::collections::{BTreeMap, HashMap};
 use std::rc::Rc;
 use std::sync::Arc;
 
 use anyhow::{Result, bail, ensure};
-use model_description::Variable;
 
-use super::control::Control;
-use super::coupling::{Coupling, Hold};
+use super::assembled::System;
+use super::coupling::Coupling;
 use super::description::Origin;
-use super::layout::Layout;
-use super::member::{Contact, Member};
-use super::order::Order;
+use super::member::{Clock, Contact, Member};
 use super::routes::Routes;
-use super::wiring::{Pin, Wire};
+use super::start_values::Held;
+use super::stepper::{Settings, Stepper};
+use super::terminals::Pin;
+use super::wiring::Wire;
 use crate::files::value::Value;
-use crate::importer::Given;
-use crate::importer::assembly::{Assembly, Master};
+use crate::importer::assignment::Given;
 use crate::importer::catalog::is_settable;
-use crate::importer::copies::Copies;
-use crate::importer::fmu::Fmu;
-use crate::importer::instance::Experiment;
+use crate::importer::engine::{
+    Arrival, COUPLING_TOLERANCE, DEFAULT_STEPS, Engine, EventMode, Experiment, Ramp, Step,
+};
 use crate::importer::link::Link;
+use crate::importer::reporter::Reporter;
 use crate::importer::selection::Selection;
-use crate::importer::stepping::Arrival;
 
-/// The values of variables, by their value references in the whole.
-pub type Held = BTreeMap<usize, Vec<Value>>;
-
-pub struct System {
-    pub layout: Layout,
-    pub origins: Vec<Origin>,
-    pub lengths: Vec<usize>,
-    /// Of every connector, and of every variable that is bound.
-    pub starts: Held,
-    /// In the order of their targets.
-    pub wires: Vec<Wire>,
-    pub first_values: Vec<Value>,
-    pub order: Order,
-    /// `None` if no component drives another.
-    pub usual_step: Option<f64>,
-    pub notes: Vec<String>,
-}
-
-struct SystemMaster<'f> {
+pub struct Master<'f> {
     system: &'f System,
-    link: Rc<Link>,
     coupling: Coupling<'f>,
-    control: Option<Control<'f>>,
+    reporter: Rc<Reporter>,
+    /// `None` until the system runs.
+    stepper: Option<Stepper<'f>>,
     routes: Routes<'f>,
     /// The values of time and the connectors. Those of driven connectors are on their wires.
     held: Held,
+    /// The wires that each variable feeds from outside.
+    outside: HashMap<usize, Vec<usize>>,
     experiment: Experiment,
     time: f64,
-    /// The shortest default step of the components, until a far longer one has had its warning.
-    usual_step: Option<f64>,
     /// `None` outside Initialization Mode.
     is_settled: Option<bool>,
-    /// After the members, which have them loaded.
-    _copies: Vec<Copies>,
 }
 
-impl Assembly for System {
-    fn components(&self) -> Vec<(&str, &Fmu)> {
-        self.layout.components.iter().map(|(name, fmu)| (name.as_str(), &**fmu)).collect()
-    }
-
-    fn notes(&self) -> &[String] {
-        &self.notes
-    }
-
-    fn sources(&self) -> &[PathBuf] {
-        &self.layout.sources.paths
-    }
-
-    fn instantiate(&self, link: Rc<Link>, copies: &[PathBuf]) -> Result<Box<dyn Master + '_>> {
-        let (mut members, mut own_copies, mut seen) = (Vec::new(), Vec::new(), HashSet::new());
-        for (index, (name, fmu)) in self.layout.components.iter().enumerate() {
+impl<'f> Master<'f> {
+    pub fn new(system: &'f System, reporter: Rc<Reporter>) -> Result<Self> {
+        let (mut members, mut uses) = (Vec::new(), HashMap::new());
+        for (name, fmu) in &system.layout.components {
             // Instances of one library may share variables, so each further one gets a copy.
-            let is_repeated = copies.is_empty() && !seen.insert(Arc::as_ptr(fmu));
-            let own = is_repeated.then(|| Copies::of(&fmu.library_paths()?)).transpose()?;
-            members.push(Member::new(
-                name,
-                fmu,
-                &link,
-                own.as_ref().map_or(copies.get(index), |it| it.paths.first()),
-            )?);
-            own_copies.extend(own);
+            let copy = uses.entry(Arc::as_ptr(fmu)).and_modify(|it| *it += 1).or_insert(0);
+            members.push(Member::new(name, fmu, &reporter, *copy)?);
         }
-        let mut master = SystemMaster {
-            system: self,
-            link,
-            coupling: Coupling::new(members, &self.wires, &self.order, &self.first_values),
-            control: None,
-            routes: Routes::default(),
-            held: BTreeMap::new(),
-            experiment: Experiment::default(),
-            time: 0.0,
-            usual_step: self.usual_step,
-            is_settled: None,
-            _copies: own_copies,
-        };
-        master.bind()?;
-        Ok(Box::new(master))
-    }
-}
-
-impl System {
-    /// The component that has a variable, and the variable as that knows it.
-    fn find(&self, reference: usize) -> Option<(usize, &Variable)> {
-        let Origin::Component(component, position) = self.origins[reference] else { return None };
-        Some((
-            component,
-            &self.layout.components[component].1.description().model_variables[position],
-        ))
+        Self::of_members(system, members, reporter)
     }
 
-    fn wire_into(&self, reference: usize, element: usize) -> Option<usize> {
-        self.wires.binary_search_by_key(&Pin { reference, element }, |wire| wire.to).ok()
-    }
-}
-
-impl<'f> SystemMaster<'f> {
-    fn bind(&mut self) -> Result<()> {
-        let mut assignments = vec![Vec::new(); self.coupling.members.len()];
-        for (&reference, values) in &self.system.starts {
-            match self.system.find(reference) {
+    fn of_members(
+        system: &'f System,
+        mut members: Vec<Member<'f>>,
+        reporter: Rc<Reporter>,
+    ) -> Result<Self> {
+        let (mut assignments, mut held) = (vec![Vec::new(); members.len()], BTreeMap::new());
+        for (&reference, values) in &system.starts {
+            match system.find(reference) {
                 Some((member, variable)) => {
                     assignments[member].push((variable.name.as_str(), Given::Values(values)))
                 }
-                None => drop(self.held.insert(reference, values.clone())),
+                None => drop(held.insert(reference, values.clone())),
             }
         }
-        self.coupling
-            .members
+        members
             .iter_mut()
             .zip(assignments)
-            .try_for_each(|(member, all)| member.with(|it| it.assign(&all)))
+            .try_for_each(|(member, all)| member.with(|it| it.assign(&all)))?;
+        let mut outside = HashMap::<_, Vec<_>>::new();
+        for (index, wire) in
+            system.wires.iter().enumerate().filter(|it| system.find(it.1.from.reference).is_none())
+        {
+            outside.entry(wire.from.reference).or_default().push(index);
+        }
+        Ok(Self {
+            system,
+            coupling: Coupling::new(members, &system.wires, &system.order, &system.first_values),
+            reporter,
+            stepper: None,
+            routes: Routes::default(),
+            held,
+            outside,
+            experiment: Experiment::default(),
+            time: 0.0,
+            is_settled: None,
+        })
     }
 
     fn connect_members(&mut self) -> Result<()> {
         let mut contacts: Vec<[Vec<_>; 2]> =
             self.coupling.members.iter().map(|_| Default::default()).collect();
-        for (index, wire) in self.system.wires.iter().enumerate() {
-            for (side, Pin { reference, element }) in [wire.from, wire.to].into_iter().enumerate() {
+        for (index, wire) in self.coupling.wires.iter().enumerate() {
+            // A wire from a pin to itself brings an input's ramp from outside.
+            let is_ramp = wire.from == wire.to;
+            for (side, Pin { reference, element }) in
+                [wire.from, wire.to].into_iter().enumerate().skip(is_ramp.into())
+            {
                 let Some((member, variable)) = self.system.find(reference) else { continue };
-                let length = self.coupling.members[member].instance.catalog.len_of(variable);
                 ensure!(
-                    length == self.system.lengths[reference],
+                    is_ramp || self.length_of(reference) == self.system.lengths[reference],
                     "{} is connected, so its array can't change its size",
                     wire.names[side]
                 );
@@ -162,6 +115,43 @@ impl<'f> SystemMaster<'f> {
         Ok(())
     }
 
+    fn length_of(&self, reference: usize) -> usize {
+        match self.system.find(reference) {
+            Some((member, variable)) => {
+                self.coupling.members[member].instance.catalog.len_of(variable)
+            }
+            None => self.system.lengths[reference],
+        }
+    }
+
+    /// Gives a member's input wires from outside, on the elements that no other wire drives.
+    fn wire_from_outside(&mut self, reference: usize, ramp: &Ramp, first_place: usize) {
+        let (mut wires, length) = (Vec::new(), self.length_of(reference));
+        if let Some((member, variable)) = self.system.find(reference) {
+            let name = format!("{}.{}", self.coupling.members[member].name, variable.name);
+            for pin in (0..length)
+                .map(|element| Pin { reference, element })
+                .filter(|&it| self.system.wire_into(it).is_none())
+            {
+                wires.push(self.coupling.wires.len());
+                let wire = Wire {
+                    from: pin,
+                    to: pin,
+                    names: ["the input".into(), name.clone()],
+                    steps: Vec::new(),
+                    kind: variable.variable_type,
+                    range: [f64::NEG_INFINITY, f64::INFINITY],
+                    is_continuous: true,
+                };
+                self.coupling.add_wire(
+                    wire,
+                    &Value::Float(ramp.value(first_place + pin.element, self.time)),
+                );
+            }
+        }
+        self.outside.insert(reference, wires);
+    }
+
     fn settle(&mut self) -> Result<()> {
         if self.is_settled == Some(false) {
             self.coupling.settle()?;
@@ -172,28 +162,60 @@ impl<'f> SystemMaster<'f> {
 
     fn refuse_driven(&self, selection: &Selection) -> Result<()> {
         for (variable, _) in selection.wholes.iter().filter(|it| !is_settable(it.0)) {
-            if let Some(wire) = self.system.wire_into(variable.value_reference as usize, 0) {
+            if let Some(wire) = self
+                .system
+                .wire_into(Pin { reference: variable.value_reference as usize, element: 0 })
+            {
                 bail!("{} is driven by {}", variable.name, self.system.wires[wire].names[0]);
             }
         }
         Ok(())
     }
 
-    fn start_control(&mut self) {
-        let Some(tolerance) = self.experiment.tolerance.filter(|_| !self.system.wires.is_empty())
-        else {
-            return;
+    fn span(&self) -> f64 {
+        self.experiment.span(self.system.usual)
+    }
+
+    /// The user's fixed step, or else the one in the system's file. A tolerance overrides that.
+    fn fixed_step(&self) -> Option<f64> {
+        self.experiment.step_size.or(self
+            .system
+            .layout
+            .step_size
+            .filter(|_| self.experiment.tolerance.is_none()))
+    }
+
+    fn settings(&self) -> Settings {
+        let varies = |pin: Pin| {
+            self.system
+                .find(pin.reference)
+                .is_some_and(|it| self.coupling.members[it.0].clock.is_none())
         };
-        match self.coupling.members.iter().find_map(|member| member.obstacle_to_retries(true)) {
-            Some(obstacle) => self
-                .link
-                .warn(format!("the tolerance has no effect on the coupling error, as {obstacle}")),
-            None => self.control = Some(Control::new(&self.coupling, tolerance, self.experiment)),
+        let default_steps = self
+            .coupling
+            .members
+            .iter()
+            .filter(|it| it.clock.is_none())
+            .filter_map(|it| it.instance.fmu().default_step());
+        Settings {
+            span: self.span(),
+            tolerance: self.experiment.tolerance.unwrap_or(COUPLING_TOLERANCE),
+            default_step: default_steps.chain(self.system.layout.step_size).reduce(f64::min),
+            fixed: self.fixed_step().map(|step| Clock { start: self.experiment.start_time, step }),
+            is_coupled: self.system.wires.iter().any(|wire| varies(wire.from) && varies(wire.to)),
         }
     }
 }
 
-impl Master for SystemMaster<'_> {
+impl Engine for Master<'_> {
+    fn link(&self) -> Option<&Link> {
+        None
+    }
+
+    fn event_mode(&self) -> EventMode {
+        EventMode::Absent
+    }
+
     fn configure(&mut self, sizes: &[Selection]) -> Result<()> {
         let mut assignments = vec![Vec::new(); self.coupling.members.len()];
         for selection in sizes {
@@ -216,13 +238,26 @@ impl Master for SystemMaster<'_> {
 
     fn enter_initialization(&mut self, experiment: Experiment) -> Result<()> {
         ensure!(experiment.tolerance.is_none_or(|it| it > 0.0), "the tolerance must be above 0");
+        ensure!(experiment.step_size.is_none_or(|it| it > 0.0), "the step size must be above 0");
         self.connect_members()?;
         (self.experiment, self.time, self.is_settled) =
             (experiment, experiment.start_time, Some(false));
+        let usual_step = self
+            .fixed_step()
+            .or(self.system.usual.step_size)
+            .unwrap_or(self.span() / DEFAULT_STEPS);
         self.coupling.members.iter_mut().try_for_each(|member| {
+            let fmu = member.instance.fmu();
+            let own_step = match fmu.can_vary_step() {
+                true => fmu
+                    .interface()?
+                    .fixed_internal_step_size
+                    .filter(|&it| it > 0.0 && experiment.step_size.is_none()),
+                false => fmu.default_step().or(Some(usual_step)),
+            };
+            member.clock = own_step.map(|step| Clock { start: experiment.start_time, step });
             member.take_parameters(&self.coupling.after)?;
-            let usual =
-                member.instance.fmu().description().default_experiment.and_then(|it| it.tolerance);
+            let usual = fmu.description().default_experiment.and_then(|it| it.tolerance);
             member.with(|it| {
                 it.enter_initialization(Experiment {
                     tolerance: experiment.tolerance.or(usual),
@@ -234,15 +269,20 @@ impl Master for SystemMaster<'_> {
 
     fn exit_initialization(&mut self) -> Result<()> {
         self.settle()?;
-        self.coupling.judge_loops(&self.link)?;
+        self.coupling.judge_stages(self.fixed_step().is_none(), &self.reporter)?;
         self.is_settled = None;
         let Coupling { members, wires, before, after, .. } = &mut self.coupling;
         for member in members {
             member.with(|it| it.exit_initialization())?;
             member.give(wires, after)?;
         }
+        let has_jumped = before != after;
         before.clone_from_slice(after);
-        self.start_control();
+        let settings = self.settings();
+        let stepper = self.stepper.insert(Stepper::new(&mut self.coupling, settings)?);
+        if has_jumped {
+            stepper.expect_jump(&self.coupling);
+        }
         Ok(())
     }
 
@@ -257,7 +297,7 @@ impl Master for SystemMaster<'_> {
         }
         for (reference, span) in &route.own {
             for (element, value) in selection.values[span.clone()].iter_mut().enumerate() {
-                *value = match self.system.wire_into(*reference, element) {
+                *value = match self.system.wire_into(Pin { reference: *reference, element }) {
                     Some(wire) => self.coupling.after[wire].clone(),
                     None if self.system.origins[*reference] == Origin::Time => {
                         Value::Float(self.time)
@@ -272,67 +312,97 @@ impl Master for SystemMaster<'_> {
     fn write(&mut self, selection: &Selection) -> Result<()> {
         self.refuse_driven(selection)?;
         self.is_settled = self.is_settled.map(|_| false);
+        self.coupling.ramped.clear();
         let route = self.routes.of(selection, &self.system.origins, &self.coupling.members);
         for leg in &mut route.legs {
             leg.places.iter().for_each(|&(outer, inner)| {
                 leg.selection.values[inner].clone_from(&selection.values[outer])
             });
-            self.coupling.members[leg.member].with(|it| it.write_when_allowed(&leg.selection))?;
-            self.coupling.members[leg.member].doubt_arrays();
-        }
-        for (reference, span) in &route.own {
-            let values = &selection.values[span.clone()];
-            self.held.insert(*reference, values.into());
-            for (index, wire) in
-                self.system.wires.iter().enumerate().filter(|it| it.1.from.reference == *reference)
-            {
-                self.coupling.after[index] = wire.carry(&values[wire.from.element]);
-                self.coupling.before[index] = self.coupling.after[index].clone();
+            let member = &mut self.coupling.members[leg.member];
+            if member.clock.is_some() && self.stepper.is_some() {
+                member.postponed.push_back((self.time, leg.selection.clone()));
+            } else {
+                member.with(|it| it.write_when_allowed(&leg.selection))?;
+                member.doubt_arrays();
             }
         }
+        for (variable, span) in &selection.wholes {
+            let (reference, values) =
+                (variable.value_reference as usize, &selection.values[span.clone()]);
+            self.held.entry(reference).and_modify(|held| values.clone_into(held));
+            for &wire in self.outside.get(&reference).into_iter().flatten() {
+                self.coupling.set(wire, &values[self.coupling.wires[wire].from.element]);
+            }
+        }
+        self.stepper.iter_mut().for_each(|stepper| stepper.expect_jump(&self.coupling));
         Ok(())
     }
 
-    fn step(&mut self, time: f64, step: f64) -> Result<Arrival> {
-        let end = time + step;
-        if let Some(usual) =
-            self.usual_step.take_if(|usual| step > 1.5 * *usual && self.control.is_none())
-        {
-            self.link.warn(format!(
-                "the components exchange values only every {step} s, though one's default step is {usual} s; \
-                 a shorter output interval or a tolerance limits the coupling error"
-            ));
+    fn follow(&mut self, ramp: &Ramp) -> Result<bool> {
+        let (wires_before, mut first_place, mut has_jumped) = (self.coupling.wires.len(), 0, false);
+        self.coupling.ramp.clone_from(ramp);
+        self.coupling.ramped.clear();
+        for reference in ramp.references.iter().map(|&it| it as usize) {
+            if !self.outside.contains_key(&reference) {
+                self.wire_from_outside(reference, ramp, first_place);
+            }
+            for &wire in &self.outside[&reference] {
+                let (place, before) = (
+                    first_place + self.coupling.wires[wire].from.element,
+                    self.coupling.before[wire].clone(),
+                );
+                self.coupling.set(wire, &Value::Float(ramp.value(place, self.time)));
+                has_jumped |= before != self.coupling.before[wire];
+                self.coupling.ramped.push((wire, place));
+            }
+            first_place += self.length_of(reference);
         }
-        self.time = match &mut self.control {
-            Some(control) => control.advance(&mut self.coupling, time, end, &self.link)?,
-            None => self.coupling.advance(time, step, Hold::Whole).map(|()| end)?,
-        };
-        let Some(ended) = self.coupling.members.iter().find(|member| member.has_ended()) else {
+        if self.coupling.wires.len() > wires_before {
+            self.connect_members()?;
+        }
+        self.stepper
+            .iter_mut()
+            .filter(|_| has_jumped)
+            .for_each(|stepper| stepper.expect_jump(&self.coupling));
+        Ok(true)
+    }
+
+    fn step(&mut self, step: Step) -> Result<Arrival> {
+        let Some(stepper) = &mut self.stepper else { bail!("the system is not running") };
+        self.time = stepper.advance(&mut self.coupling, step)?;
+        let Coupling { ramp, ramped, members, .. } = &self.coupling;
+        let mut values = ramp.at(self.time);
+        for reference in
+            ramp.references.iter().map(|&it| it as usize).filter(|_| !ramped.is_empty())
+        {
+            let own: Vec<_> =
+                values.by_ref().take(self.length_of(reference)).map(Value::Float).collect();
+            self.held.entry(reference).and_modify(|held| *held = own);
+        }
+        let Some(ended) = members.iter().find(|member| member.has_ended()) else {
             return Ok(Arrival::default());
         };
-        self.link.warn(format!(
+        self.reporter.warn(format!(
             "the component {} ended the run at t = {}",
             ended.name,
             ended.instance.time()
         ));
         Ok(Arrival {
-            early_at: Some(self.time).filter(|&it| it < end),
+            early_at: Some(self.time).filter(|&it| it < step.to),
             event_waits: false,
             terminates: true,
         })
     }
 
     fn terminate(&mut self) -> Result<()> {
-        self.coupling.members.iter_mut().try_for_each(|member| member.with(|it| it.terminate()))
+        self.coupling.members.iter_mut().try_for_each(|member| member.with(|it| it.terminate()))?;
+        self.stepper.iter().try_for_each(|stepper| stepper.report(&self.coupling, &self.reporter))
     }
 
     fn reset(&mut self) -> Result<()> {
+        self.coupling.members.iter_mut().try_for_each(|member| member.with(|it| it.reset()))?;
         let mut members = std::mem::take(&mut self.coupling.members);
-        let outcome = members.iter_mut().try_for_each(|member| member.with(|it| it.reset()));
-        let System { wires, order, first_values, .. } = self.system;
-        self.coupling = Coupling::new(members, wires, order, first_values);
-        (self.control, self.routes, self.time, self.is_settled) =
-            (None, Routes::default(), 0.0, None);
-        outcome.and_then(|()| self.bind())
+        members.iter_mut().for_each(Member::disconnect);
+        Self::of_members(self.system, members, self.reporter.clone()).map(|fresh| *self = fresh)
     }
 }

@@ -1,19 +1,22 @@
 //! Several FMUs, described in SSP, that are stepped as one.
 
+mod assembled;
 mod bindings;
 pub mod connect;
-mod control;
 mod coupling;
 mod description;
+mod drift;
 mod layout;
 mod loops;
 mod master;
 mod member;
 mod open;
 mod order;
+mod rollback_control;
 mod routes;
-mod sources;
+pub mod sources;
 mod ssp;
+mod start_values;
+mod stepper;
+mod terminals;
 mod wiring;
-
-pub use sources::is_system;

@@ -8,27 +8,32 @@ use petgraph::graph::DiGraph;
 
 use super::description::Origin;
 use super::layout::Layout;
-use super::wiring::{Pin, Wire};
+use super::terminals::Pin;
+use super::wiring::Wire;
 
 pub struct Order {
     pub stages: Vec<Stage>,
     /// For each wire, whether a step's outputs must already have its value from the step's end.
-    pub is_urgent: Vec<bool>,
+    pub feeds_through: Vec<bool>,
+    /// For each wire, whether a state may follow from it.
+    pub is_integrated: Vec<bool>,
     /// The wires whose source steps no earlier than their target.
     pub backward: Vec<usize>,
 }
 
-/// Components that step one after another, and again and again if they have a loop.
+/// Components that step one after another, and again if values go back and forth between them.
 pub struct Stage {
     pub components: Vec<usize>,
+    /// The wires that feed through to a component that has stepped before their source.
+    pub torn: Vec<usize>,
+    /// How many rounds it takes every declared chain of outputs to get through, if none is a loop.
+    pub rounds: usize,
     pub algebraic_loop: Option<Loop>,
 }
 
 pub struct Loop {
     /// Its wires, as `a.y → b.u, b.y → a.u`.
     pub name: String,
-    /// Wires whose values must be guessed before the stage can step.
-    pub torn: Vec<usize>,
     /// False if it is only there because an FMU does not say what an output depends on.
     pub is_declared: bool,
 }
@@ -55,8 +60,10 @@ pub fn order(layout: &Layout, origins: &[Origin], wires: &[Wire]) -> Order {
     }
 
     // Each pair is a wire, and one that follows from it at once.
-    let (mut is_urgent, mut possible, mut declared) =
+    let (mut feeds_through, mut possible, mut declared) =
         (vec![false; wires.len()], Vec::new(), Vec::new());
+    let mut is_integrated = vec![false; wires.len()];
+    let mut is_declared_to_feed = vec![false; wires.len()];
     for (index, (_, (component, input))) in
         ends.iter().enumerate().filter_map(|it| Some((it.0, (*it.1)?)))
     {
@@ -65,13 +72,17 @@ pub fn order(layout: &Layout, origins: &[Origin], wires: &[Wire]) -> Order {
             let Some(list) = own.of_outputs.get(&output).filter(|list| names(list, input)) else {
                 continue;
             };
-            is_urgent[index] = true;
+            feeds_through[index] = true;
             possible.push((index, next));
             declared.extend(list.as_ref().map(|_| (index, next)));
         }
+        let has_rate = own.of_rates.iter().any(|it| names(it, input));
         // An input that no state integrates has no use for the value from the step's start.
-        is_urgent[index] |= own.of_outputs.values().any(|it| names(it, input))
-            && !own.of_rates.iter().any(|it| names(it, input));
+        feeds_through[index] |= own.of_outputs.values().any(|it| names(it, input)) && !has_rate;
+        is_declared_to_feed[index] =
+            own.of_outputs.values().flatten().any(|it| it.contains(&input));
+        is_integrated[index] =
+            has_rate || !feeds_through[index] || own.of_outputs.values().any(Option::is_none);
     }
     let looped = |edges: &[(usize, usize)]| -> HashSet<_> {
         let circles = clusters(&Vec::from_iter(0..wires.len()), edges).into_iter();
@@ -83,9 +94,9 @@ pub fn order(layout: &Layout, origins: &[Origin], wires: &[Wire]) -> Order {
         let kept = ends.iter().enumerate().filter(|it| keep(it.0));
         kept.filter_map(|(_, ends)| ends.map(|(from, to)| (from.0, to.0))).collect()
     };
-    let (all, urgent) = (links(&|_| true), links(&|wire| is_urgent[wire]));
+    let (all, direct) = (links(&|_| true), links(&|wire| feeds_through[wire]));
     let outer = clusters(&Vec::from_iter(0..dependencies.len()), &all);
-    let groups: Vec<_> = outer.iter().flat_map(|cluster| clusters(cluster, &urgent)).collect();
+    let groups: Vec<_> = outer.iter().flat_map(|cluster| clusters(cluster, &direct)).collect();
     let ranks: HashMap<_, _> = groups.iter().flatten().copied().zip(0..).collect();
     let is_backward =
         |wire: &usize| ends[*wire].is_some_and(|(from, to)| ranks[&from.0] >= ranks[&to.0]);
@@ -100,12 +111,36 @@ pub fn order(layout: &Layout, origins: &[Origin], wires: &[Wire]) -> Order {
                 .map(|&wire| wires[wire].names.join(" → "))
                 .collect::<Vec<_>>()
                 .join(", "),
-            torn: backward.iter().copied().filter(|&wire| is_urgent[wire]).filter(enters).collect(),
             is_declared: circle.iter().any(|wire| in_declared_loop.contains(wire)),
         });
-        Stage { components, algebraic_loop }
+        let torn: Vec<_> =
+            backward.iter().copied().filter(|&wire| feeds_through[wire]).filter(enters).collect();
+        let known: Vec<_> =
+            torn.iter().copied().filter(|&wire| is_declared_to_feed[wire]).collect();
+        Stage { rounds: 1 + most_in_a_chain(&known, &declared), torn, components, algebraic_loop }
     };
-    Order { stages: groups.into_iter().map(stage).collect(), is_urgent, backward }
+    Order {
+        stages: groups.into_iter().map(stage).collect(),
+        feeds_through,
+        is_integrated,
+        backward,
+    }
+}
+
+/// The most of these wires that one value passes at once. Each pair of `links` is a wire and one that follows from it.
+fn most_in_a_chain(wires: &[usize], links: &[(usize, usize)]) -> usize {
+    let mut depths: HashMap<_, _> = wires.iter().map(|&wire| (wire, 1)).collect();
+    let mut waiting = wires.to_vec();
+    while let Some(wire) = waiting.pop() {
+        for &(_, next) in links.iter().filter(|it| it.0 == wire) {
+            let depth = (depths[&wire] + usize::from(wires.contains(&next))).min(wires.len());
+            if depths.get(&next).is_none_or(|&known| known < depth) {
+                depths.insert(next, depth);
+                waiting.push(next);
+            }
+        }
+    }
+    depths.into_values().max().unwrap_or(0)
 }
 
 impl Dependencies {

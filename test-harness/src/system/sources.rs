@@ -60,6 +60,7 @@ impl Sources {
         fence: Option<PathBuf>,
     ) -> Result<Document> {
         let (mut file, mut fence) = (std::path::absolute(path)?, fence);
+        self.paths.push(file.clone());
         if !has_extension(path, "ssd") {
             let (folder, unpacked) = archive::as_folder(path, &mut self.so_far)?;
             fence = unpacked.as_ref().map(|_| folder.clone()).or(fence);
@@ -93,12 +94,12 @@ impl Sources {
         }
         let path =
             base.folder.join(percent_decode_str(name).decode_utf8_lossy().replace('\\', "/"));
-        let path = path
+        let real = path
             .canonicalize()
             .map_err(|problem| element.problem(format!("can't find {name}: {problem}")))?;
         let fence = base.fence.as_ref().map(|fence| fence.canonicalize()).transpose()?;
         ensure!(
-            fence.is_none_or(|fence| path.starts_with(fence)),
+            fence.is_none_or(|fence| real.starts_with(fence)),
             element.problem(format!("{name} is outside the archive"))
         );
         self.paths.push(path.clone());
@@ -107,7 +108,7 @@ impl Sources {
 
     /// Components with one source and interface share their FMU.
     pub fn fmu(&mut self, path: PathBuf, interface: Option<InterfaceType>) -> Result<Arc<Fmu>> {
-        let key = (path, interface.map(|it| it == InterfaceType::CoSimulation));
+        let key = (path.canonicalize()?, interface.map(|it| it == InterfaceType::CoSimulation));
         if let Some(fmu) = self.fmus.get(&key) {
             return Ok(fmu.clone());
         }

@@ -8,6 +8,8 @@ use crate::files::value::Value;
 use crate::files::xml::Element;
 use crate::importer::fmu::{Fmu, Unsupported};
 
+pub const GENERATION_TOOL: &str = "fmu-harness";
+
 /// Children that only document, draw or sign. A tool may ignore them.
 const DECORATIONS: [&str; 8] = [
     "Annotations",
@@ -22,6 +24,21 @@ const DECORATIONS: [&str; 8] = [
 
 pub fn unsupported(element: &Element, what: impl std::fmt::Display) -> anyhow::Error {
     anyhow::Error::new(Unsupported(format!("{what} is not supported"))).context(element.place())
+}
+
+/// The fixed step that another master's annotation asks for, anywhere below an element.
+pub fn asked_step(element: &Element) -> Result<Option<f64>> {
+    // Those of libcosim and ecos, and that of OMSimulator.
+    if ["FixedStepAlgorithm", "FixedStepMaster"].contains(&element.name.as_str()) {
+        let step = element.number("baseStepSize")?.or(element.number("stepSize")?);
+        ensure!(
+            step.is_none_or(|it: f64| it > 0.0 && it.is_finite()),
+            element.problem("the step must be above 0")
+        );
+        return Ok(step);
+    }
+    let mut own = element.children.iter().filter(|child| child.name != "Elements");
+    own.find_map(|child| asked_step(child).transpose()).transpose()
 }
 
 /// The children that matter to a simulation.
@@ -127,6 +144,8 @@ pub fn unit_in(fmu: &Fmu, variable: &Variable) -> Option<Unit> {
 #[derive(Clone, Debug, PartialEq)]
 pub enum Transformation {
     Linear(Conversion),
+    /// From one unit to another.
+    Unit(Conversion),
     /// Pairs of a source and a target. Other values stay as they are.
     Map(Vec<(Value, Value)>),
 }
@@ -147,10 +166,10 @@ impl Transformation {
             anyhow::Ok((value("source", from)?, value("target", to)?))
         };
         Ok(Some(match element.name.as_str() {
-            "LinearTransformation" if is_float => Self::Linear(Conversion {
-                scale: element.number("factor")?.unwrap_or(1.0),
-                shift: element.number("offset")?.unwrap_or(0.0),
-            }),
+            "LinearTransformation" if is_float => Self::Linear(Conversion::linear(
+                element.number("factor")?.unwrap_or(1.0),
+                element.number("offset")?.unwrap_or(0.0),
+            )),
             "BooleanMappingTransformation"
             | "IntegerMappingTransformation"
             | "EnumerationMappingTransformation"
@@ -168,15 +187,42 @@ impl Transformation {
     }
 
     /// From one unit to another, if both are known and they differ.
-    pub fn of_units(from: Option<&Unit>, to: Option<&Unit>) -> Result<Option<Self>> {
+    pub fn of_units(
+        from: Option<&Unit>,
+        to: Option<&Unit>,
+        is_difference: bool,
+    ) -> Result<Option<Self>> {
         let conversion = from.zip(to).map(|(from, to)| Conversion::between_units(from, to));
-        Ok(conversion.transpose()?.filter(|it| *it != Conversion::NONE).map(Self::Linear))
+        Ok(conversion
+            .transpose()?
+            .map(|it| it.of_difference(is_difference))
+            .filter(|it| *it != Conversion::NONE)
+            .map(Self::Unit))
+    }
+
+    /// The transformation that undoes it, if there is one.
+    pub fn inverse(&self) -> Option<Self> {
+        match self {
+            Self::Unit(line) if line.is_inverse => Some(self.clone()),
+            Self::Linear(line) | Self::Unit(line) => (line.scale != 0.0).then(|| {
+                Self::Linear(Conversion::linear(1.0 / line.scale, -line.shift / line.scale))
+            }),
+            Self::Map(pairs) => {
+                Some(Self::Map(pairs.iter().map(|it| (it.1.clone(), it.0.clone())).collect()))
+            }
+        }
     }
 
     /// Applies each in turn, and gives the value as a variable of that type holds it.
     pub fn apply(all: &[Self], value: &Value, kind: VariableType) -> Value {
         let step = |value: Value, transformation: &Self| match (transformation, value.number()) {
-            (Self::Linear(line), Some(number)) => Value::Float(line.shift + line.scale * number),
+            (Self::Linear(line) | Self::Unit(line), Some(number)) => {
+                Value::Float(if line.is_inverse {
+                    line.apply(number)
+                } else {
+                    line.shift + line.scale * number
+                })
+            }
             (Self::Map(pairs), _) => {
                 pairs.iter().find(|it| it.0 == value).map_or(value, |it| it.1.clone())
             }

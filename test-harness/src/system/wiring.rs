@@ -1,24 +1,16 @@
 //! From connections to wires. A wire takes one value from where it arises to one place that needs
 //! it, through any connectors of systems on the way.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, HashMap};
 
 use anyhow::{Context, Result, bail, ensure};
 use model_description::{Causality, Unit, Variability, Variable, VariableType};
 
-use super::description::Origin;
-use super::layout::{Connection, Layout};
-use super::ssp::{Transformation, unit_in};
+use super::layout::{Connection, End};
+use super::ssp::Transformation;
+use super::terminals::{Pin, Terminal, Terminals};
 use crate::files::value::Value;
-use crate::importer::catalog::{Catalog, unknown_name};
-use crate::importer::selection::Signal;
-
-/// One element of a variable of the whole.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub struct Pin {
-    pub reference: usize,
-    pub element: usize,
-}
+use crate::importer::catalog::unknown_name;
 
 #[derive(Clone)]
 pub struct Wire {
@@ -39,95 +31,45 @@ impl Wire {
     }
 }
 
-/// The variables of a whole system, before any is known to be driven.
-pub struct Board<'a> {
-    pub layout: &'a Layout,
-    pub origins: &'a [Origin],
-    pub catalog: Catalog<'a>,
+/// What one connection does for one value.
+struct Hop<'a> {
+    connection: &'a Connection,
+    from: Terminal<'a>,
+    to: Terminal<'a>,
 }
 
-/// A value that a connection or a binding names.
-pub struct Terminal<'a> {
-    pub pin: Pin,
-    pub name: String,
-    pub variable: &'a Variable,
+/// What a connector's value means. One that declares no unit takes this on from what it is connected to.
+#[derive(Clone, Default, PartialEq)]
+pub struct Meaning {
+    pub unit: Option<Unit>,
+    pub is_difference: bool,
 }
 
-impl<'a> Board<'a> {
-    /// The elements of a variable, of an array in either layout, or just the one that is named.
-    pub fn terminals(&self, name: &str) -> Vec<Terminal<'a>> {
-        let is_pattern = name.contains(['*', '?']) && self.catalog.fmu.variable(name).is_none();
-        let signals = if is_pattern { Vec::new() } else { self.catalog.find(name) };
-        let terminals = |Signal { variable, elements, span, .. }: Signal<'a>| {
-            let reference = variable.value_reference as usize;
-            elements.into_iter().zip(span).map(move |(name, element)| Terminal {
-                pin: Pin { reference, element },
-                name,
-                variable,
-            })
-        };
-        signals.into_iter().flat_map(terminals).collect()
-    }
+pub struct Wiring<'a> {
+    terminals: &'a Terminals<'a>,
+    /// By target.
+    hops: BTreeMap<Pin, Hop<'a>>,
+    /// For each connector that nothing drives, what its value means to all that it feeds.
+    roots: HashMap<Pin, Meaning>,
+}
 
-    /// The unit of the values in a variable, and then the one that its connector declares.
-    pub fn units(&self, connector: &str, terminal: &Terminal) -> [Option<Unit>; 2] {
-        let own = match self.origins[terminal.pin.reference] {
-            Origin::Component(component, position) => {
-                let fmu = &self.layout.components[component].1;
-                unit_in(fmu, &fmu.description().model_variables[position])
-            }
-            _ => None,
-        };
-        let units = &self.layout.units;
-        let declared = units.get(connector).or_else(|| units.get(&terminal.variable.name)).cloned();
-        // A connector that repeats the variable's unit means the FMU's definition of it.
-        let declared = declared.filter(|it| own.as_ref().is_none_or(|own| own.name != it.name));
-        [own.clone().or(declared.clone()), declared.or(own)]
-    }
-
-    pub fn wires(&self) -> Result<Vec<Wire>> {
-        let mut feeds = BTreeMap::<Pin, Wire>::new();
-        for connection in &self.layout.connections {
-            let mut add = || {
-                for wire in self.wires_of(connection)? {
-                    if let Some(other) = feeds.get(&wire.to) {
-                        bail!(
-                            "{} is driven by both {} and {}",
-                            wire.names[1],
-                            other.names[0],
-                            wire.names[0]
-                        );
-                    }
-                    feeds.insert(wire.to, wire);
-                }
-                Ok(())
-            };
-            add()
-                .with_context(|| connection.element.place())
-                .with_context(|| connection.file.clone())?;
+impl<'a> Wiring<'a> {
+    pub fn new(terminals: &'a Terminals<'a>) -> Result<Self> {
+        let mut wiring = Self { terminals, hops: BTreeMap::new(), roots: HashMap::new() };
+        for connection in &terminals.layout.connections {
+            in_connection(connection, wiring.add(connection))?;
         }
-        feeds.values().map(|wire| self.traced(wire, &feeds)).collect()
+        wiring.roots = wiring.meanings_of_roots()?;
+        Ok(wiring)
     }
 
-    /// Follows a wire back through connectors and parameters that are themselves driven.
-    fn traced(&self, wire: &Wire, feeds: &BTreeMap<Pin, Wire>) -> Result<Wire> {
-        let mut wire = wire.clone();
-        for _ in 0..=feeds.len() {
-            let Some(before) = feeds.get(&wire.from) else { return Ok(wire) };
-            (wire.from, wire.names[0]) = (before.from, before.names[0].clone());
-            wire.is_continuous &= before.is_continuous;
-            wire.steps.splice(..0, before.steps.iter().cloned());
-        }
-        bail!("the connections to {} go round in a circle, and have no source", wire.names[1])
-    }
-
-    fn wires_of(&self, connection: &Connection) -> Result<Vec<Wire>> {
-        let end = |(name, is_inside): &'_ (String, bool)| {
-            let terminals = self.terminals(name);
-            let first = terminals.first().ok_or_else(|| {
-                unknown_name(name, self.catalog.fmu.description().model_variables.iter())
+    fn add(&mut self, connection: &'a Connection) -> Result<()> {
+        let end = |End { owner, name, is_inside }: &'a End| {
+            let found = self.terminals.named(name, |it| it == owner).pop();
+            let found = found.ok_or_else(|| {
+                unknown_name(name, self.terminals.whole.description.model_variables.iter())
             })?;
-            anyhow::Ok((self.takes_a_value(first, *is_inside), name.clone(), terminals))
+            anyhow::Ok((self.takes_a_value(&found[0], *is_inside), name, found))
         };
         let mut ends = [end(&connection.ends[0])?, end(&connection.ends[1])?];
         // Start and end say nothing of the direction.
@@ -149,61 +91,172 @@ impl<'a> Board<'a> {
             sources.len(),
             targets.len()
         );
-        let wire = |(from, to): (Terminal, Terminal)| {
-            let steps = self.steps(connection, [(&source, &from), (&target, &to)]);
-            let steps = steps.with_context(|| format!("can't connect {source} to {target}"))?;
-            let (kind, range) = (to.variable.variable_type, self.catalog.range_of(to.variable));
-            let is_continuous =
-                [&from, &to].iter().all(|it| it.variable.variability() == Variability::Continuous)
-                    && kind.is_float();
-            Ok(Wire {
-                from: from.pin,
-                to: to.pin,
-                names: [from.name, to.name],
-                steps,
-                kind,
-                range,
-                is_continuous,
-            })
-        };
-        sources.into_iter().zip(targets).map(wire).collect()
+        for (from, to) in sources.into_iter().zip(targets) {
+            if let Some(other) = self.hops.get(&to.pin) {
+                bail!("{} is driven by both {} and {}", to.name, other.from.name, from.name);
+            }
+            self.hops.insert(to.pin, Hop { connection, from, to });
+        }
+        Ok(())
     }
 
     /// `None` for a connector that may do either.
     fn takes_a_value(&self, terminal: &Terminal, is_inside: bool) -> Option<bool> {
         use Causality::{Input, Local, Parameter, StructuralParameter};
         let causality = terminal.variable.causality;
-        let is_open =
-            self.origins[terminal.pin.reference] == Origin::Connector && causality == Local;
+        let is_open = self.terminals.is_connector(terminal.pin) && causality == Local;
         (!is_open)
             .then_some(matches!(causality, Input | Parameter | StructuralParameter) != is_inside)
     }
 
+    /// The hops that lead to a pin, from where the value arises.
+    fn way_to(&self, mut pin: Pin) -> Result<Vec<&Hop<'a>>> {
+        let mut way = Vec::<&Hop>::new();
+        while let Some(hop) = self.hops.get(&pin) {
+            ensure!(
+                way.len() < self.hops.len(),
+                "the connections to {} go round in a circle, and have no source",
+                way[0].to.name
+            );
+            way.push(hop);
+            pin = hop.from.pin;
+        }
+        way.reverse();
+        Ok(way)
+    }
+
+    fn meanings_of_roots(&self) -> Result<HashMap<Pin, Meaning>> {
+        let mut fed = HashMap::<_, Vec<_>>::new();
+        for &pin in self.hops.keys().filter(|&&pin| !self.terminals.is_connector(pin)) {
+            let way = self.way_to(pin)?;
+            let converting = way.iter().take_while(|hop| hop.converts());
+            let unit = converting.into_iter().find_map(|hop| hop.to.units[1].clone());
+            let is_difference = self.is_difference(&way[way.len() - 1].to);
+            fed.entry(way[0].from.pin).or_default().push(Meaning { unit, is_difference });
+        }
+        fed.retain(|&root, _| self.terminals.is_connector(root));
+        let shared = |all: Vec<Meaning>| {
+            let mut units = all.iter().filter_map(|it| it.unit.as_ref());
+            let unit = units.next().filter(|first| units.all(|it| it.name == first.name)).cloned();
+            Meaning { unit, is_difference: all.iter().all(|it| it.is_difference) }
+        };
+        Ok(fed.into_iter().map(|(root, all)| (root, shared(all))).collect())
+    }
+
+    fn is_difference(&self, terminal: &Terminal) -> bool {
+        self.terminals.whole.description.is_relative(terminal.variable)
+    }
+
+    /// A connector whose variables differ in their units takes that of the value that is bound to it.
+    pub fn adopt_unit(&mut self, pin: Pin, unit: Option<&Unit>) {
+        if let Some(Meaning { unit: own @ None, .. }) = self.roots.get_mut(&pin) {
+            *own = unit.cloned();
+        }
+    }
+
+    pub fn meaning_at(&self, terminal: &Terminal) -> Result<Meaning> {
+        let way = self.way_to(terminal.pin)?;
+        let first = self.meaning_at_source(way.first().map_or(terminal, |hop| &hop.from));
+        let unit = way.iter().fold(first.unit, |unit, hop| {
+            hop.to.units[0].clone().or(unit.filter(|_| hop.converts()))
+        });
+        Ok(Meaning { unit, is_difference: first.is_difference || self.is_difference(terminal) })
+    }
+
+    fn meaning_at_source(&self, source: &Terminal) -> Meaning {
+        let inferred = self.roots.get(&source.pin).cloned().unwrap_or_default();
+        Meaning {
+            unit: source.units[0].clone().or(inferred.unit),
+            is_difference: self.is_difference(source) || inferred.is_difference,
+        }
+    }
+
+    /// A wire to each pin that is driven, in the order of those pins.
+    pub fn wires(&self) -> Result<Vec<Wire>> {
+        self.hops.keys().map(|&pin| Ok(self.wires_to(pin)?.remove(0))).collect()
+    }
+
+    /// The wire to a pin, and then the rest of it from each connector on the way.
+    pub fn wires_to(&self, pin: Pin) -> Result<Vec<Wire>> {
+        let way = self.way_to(pin)?;
+        let Some((first, last)) = way.first().zip(way.last()) else { return Ok(Vec::new()) };
+        let (mut meaning, target) = (self.meaning_at_source(&first.from), &last.to);
+        meaning.is_difference |= self.is_difference(target);
+        let mut variables = way.iter().map(|hop| hop.from.variable).chain([target.variable]);
+        let is_continuous = variables
+            .all(|it| it.variability() == Variability::Continuous && it.variable_type.is_float());
+        let mut wires = Vec::<Wire>::new();
+        for Hop { connection, from, to } in &way {
+            let steps = self.steps(connection, [from, to], &mut meaning);
+            let steps = in_connection(
+                connection,
+                steps.with_context(|| format!("can't connect {} to {}", from.name, to.name)),
+            )?;
+            wires.push(Wire {
+                from: from.pin,
+                to: pin,
+                names: [from.name.clone(), target.name.clone()],
+                steps: Vec::new(),
+                kind: target.variable.variable_type,
+                range: self.terminals.catalog.range_of(target.variable),
+                is_continuous,
+            });
+            wires.iter_mut().for_each(|wire| wire.steps.extend_from_slice(&steps));
+        }
+        Ok(wires)
+    }
+
+    /// `meaning` follows the value along.
     fn steps(
         &self,
         connection: &Connection,
-        [from, to]: [(&str, &Terminal); 2],
+        [from, to]: [&Terminal; 2],
+        meaning: &mut Meaning,
     ) -> Result<Vec<Transformation>> {
-        let (source, target) = (from.1.variable, to.1.variable);
-        check_types(source, target)?;
-        let description = self.catalog.fmu.description();
+        check_types(from.variable, to.variable)?;
+        let description = &self.terminals.whole.description;
         let own = Transformation::within(
             &connection.element,
-            [(source, description), (target, description)],
+            [(from.variable, description), (to.variable, description)],
         )?;
-        if connection.element.is_true("suppressUnitConversion") || !target.variable_type.is_float()
-        {
+        if !converts(connection) || !to.variable.variable_type.is_float() {
+            meaning.unit.clone_from(&to.units[0]);
             return Ok(own.into_iter().collect());
         }
-        let ([first, second], [last, third]) = (self.units(from.0, from.1), self.units(to.0, to.1));
-        let convert = |from: &Option<Unit>, to: &Option<Unit>| {
-            Transformation::of_units(from.as_ref(), to.as_ref())
+        let mut convert = |unit: &Option<Unit>| {
+            let step = Transformation::of_units(
+                meaning.unit.as_ref(),
+                unit.as_ref(),
+                meaning.is_difference,
+            );
+            meaning.unit = unit.clone().or(meaning.unit.take());
+            step
         };
-        Ok([convert(&first, &second)?, convert(&second, &third)?, own, convert(&third, &last)?]
-            .into_iter()
-            .flatten()
-            .collect())
+        let steps = [convert(&from.units[1])?, convert(&to.units[1])?, own, convert(&to.units[0])?];
+        Ok(steps.into_iter().flatten().collect())
     }
+
+    /// Every connector's element that a connection has at one end.
+    pub fn connectors(&self) -> impl Iterator<Item = &Terminal<'a>> {
+        self.hops
+            .values()
+            .flat_map(|hop| [&hop.from, &hop.to])
+            .filter(|it| self.terminals.is_connector(it.pin))
+    }
+}
+
+impl Hop<'_> {
+    fn converts(&self) -> bool {
+        converts(self.connection)
+    }
+}
+
+fn converts(connection: &Connection) -> bool {
+    !connection.element.is_true("suppressUnitConversion")
+}
+
+fn in_connection<T>(connection: &Connection, result: Result<T>) -> Result<T> {
+    result.with_context(|| connection.element.place()).with_context(|| connection.file.clone())
 }
 
 pub fn check_types(source: &Variable, target: &Variable) -> Result<()> {

@@ -15,16 +15,13 @@ fn a_snapshot_does_not_pass_to_a_later_instance() {
 #[test]
 fn a_run_can_be_stepped_past_its_stop_time_unless_that_is_declared() {
     let fmu = open("rudder");
-    let goes_on = |declares_stop_time| {
-        let simulation =
-            Simulation { stop_time: Some(1.0), declares_stop_time, ..Simulation::default() };
-        simulation.start(&fmu).unwrap().instance.step(2.0).is_ok()
-    };
-    assert_eq!([false, true].map(goes_on), [true, false]);
+    let simulation = Simulation { stop_time: Some(1.0), ..Simulation::default() };
+    assert!(simulation.start(&fmu).unwrap().instance.step(2.0).is_err());
+    assert!(simulation.start_open_ended(&fmu).unwrap().instance.step(2.0).is_ok());
 }
 
 #[test]
-fn a_study_on_threads_gives_the_outcomes_of_single_runs() {
+fn a_study_in_child_processes_gives_the_outcomes_of_single_runs() {
     let start_values = vec![("pwm_pct".into(), "50".into())];
     let sweep = Sweep {
         simulation: Simulation { start_values, stop_time: Some(1.0), ..Simulation::default() },
@@ -46,7 +43,7 @@ fn a_study_on_threads_gives_the_outcomes_of_single_runs() {
 }
 
 #[test]
-fn a_fit_on_threads_finds_the_friction_of_a_steady_rate() {
+fn a_fit_in_child_processes_finds_the_friction_of_a_steady_rate() {
     let mut fit = Fit::default();
     fit.free = vec!["friction".into()];
     let log = Table::parse("time,pwm_pct,angular_vel_dps\n0,10,0\n8,10,0.96\n9,10,0.96").unwrap();

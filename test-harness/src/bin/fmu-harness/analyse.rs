@@ -6,8 +6,9 @@ use std::path::PathBuf;
 use anyhow::Result;
 use test_harness::{Benchmark, Pace, Series, Tolerance, bench, compare, plot};
 
-use crate::arguments::{RunArguments, svg_path};
+use crate::arguments::RunArguments;
 use crate::child::Supervisor;
+use crate::parsers::svg_path;
 use crate::paths::Files;
 
 #[derive(clap::Args)]

@@ -7,6 +7,7 @@ use std::time::Duration;
 use anyhow::{Context, Result, ensure};
 use test_harness::{Fmu, InterfaceType, Logging, Simulation, Table};
 
+use crate::parsers::{interface_type, seconds};
 use crate::paths::Files;
 use crate::start_values::StartValues;
 
@@ -25,10 +26,13 @@ pub struct RunArguments {
     /// Time of the last row [default: the FMU's]
     #[arg(long, value_name = "SECONDS", allow_hyphen_values = true)]
     pub stop_time: Option<f64>,
-    /// Communication step, and time between rows [default: the FMU's]
+    /// Time between rows [default: the FMU's step]
     #[arg(long, value_name = "SECONDS", allow_hyphen_values = true)]
     pub output_interval: Option<f64>,
-    /// Tolerance of the solver, and in a system of the coupling too [default: the FMU's]
+    /// Take this fixed communication step, as a rig does, with no error control
+    #[arg(long, value_name = "SECONDS", allow_hyphen_values = true)]
+    step_size: Option<f64>,
+    /// Tolerance of the solver, of ramps and of a system's coupling [default: the FMU's; 1e-4 for the last two]
     #[arg(long, allow_hyphen_values = true)]
     tolerance: Option<f64>,
     #[command(flatten)]
@@ -48,7 +52,7 @@ pub struct RunArguments {
     /// Let a Co-Simulation FMU end a step at an event
     #[arg(long)]
     early_return_allowed: bool,
-    /// Stop a run that takes longer [default: none, but in a sweep 10 minutes without a step]
+    /// Stop a run that takes longer [default: none, but in a sweep or a fit 10 minutes without a step]
     #[arg(long, value_name = "SECONDS", value_parser = seconds)]
     pub time_limit: Option<Duration>,
     /// Print every FMI call on standard error
@@ -83,6 +87,7 @@ impl RunArguments {
             start_time: self.start_time,
             stop_time: self.stop_time,
             output_interval: self.output_interval,
+            step_size: self.step_size,
             tolerance: self.tolerance,
             start_values: self.start_values.read()?,
             input: self.input_file.as_ref().map(Table::read).transpose()?,
@@ -91,7 +96,6 @@ impl RunArguments {
             logging: Logging { calls: self.log_fmi_calls, messages: true, debug: self.logging_on },
             event_mode_used: self.event_mode_used,
             early_return_allowed: self.early_return_allowed,
-            declares_stop_time: true,
         };
         Ok((fmu, simulation))
     }
@@ -100,49 +104,4 @@ impl RunArguments {
 fn read_state(path: &Path) -> Result<Vec<u8>> {
     ensure!(fs::metadata(path)?.len() <= MOST_STATE_BYTES, "it is past the limit of 1 GiB");
     Ok(fs::read(path)?)
-}
-
-/// Also as FMPy spells them.
-pub fn interface_type(text: &str) -> Result<InterfaceType> {
-    match text.to_lowercase().replace(['-', '_', ' '], "").as_str() {
-        "cs" | "cosimulation" => Ok(InterfaceType::CoSimulation),
-        "me" | "modelexchange" => Ok(InterfaceType::ModelExchange),
-        _ => anyhow::bail!("expected cs or me"),
-    }
-}
-
-pub fn seconds(text: &str) -> Result<Duration> {
-    Duration::try_from_secs_f64(text.parse()?)
-        .ok()
-        .filter(|it| !it.is_zero())
-        .context("expected a time above 0")
-}
-
-pub fn svg_path(text: &str) -> Result<PathBuf> {
-    let path = PathBuf::from(text);
-    ensure!(
-        path.extension().is_none_or(|it| it.eq_ignore_ascii_case("svg")),
-        "plots are SVG files"
-    );
-    Ok(path)
-}
-
-pub fn assignment(text: &str) -> Result<(String, String)> {
-    let (name, value) = split_name(text).context("write NAME=VALUE")?;
-    Ok((name.to_owned(), value.to_owned()))
-}
-
-/// Splits at the first `=` that is not within a quoted name, such as `a.'b=c'`.
-pub fn split_name(text: &str) -> Option<(&str, &str)> {
-    let (mut is_quoted, mut last) = (false, '.');
-    let at = text.find(|next| {
-        is_quoted = if is_quoted {
-            next != '\'' || last == '\\'
-        } else {
-            next == '\'' && matches!(last, '.' | '(')
-        };
-        last = next;
-        next == '=' && !is_quoted
-    })?;
-    Some((text[..at].trim(), &text[at + 1..]))
 }

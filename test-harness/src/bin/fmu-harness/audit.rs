@@ -6,9 +6,10 @@ use std::time::Duration;
 use anyhow::Result;
 use serde_json::json;
 use test_harness::audit::{self, Outcome};
+use test_harness::process::supervision::SCRATCH;
 
-use crate::arguments::seconds;
-use crate::child::{SCRATCH, Supervisor, TERMINAL};
+use crate::child::{Supervisor, TERMINAL};
+use crate::parsers::seconds;
 use crate::paths::Files;
 
 #[derive(clap::Args)]

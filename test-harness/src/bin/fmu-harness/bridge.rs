@@ -7,16 +7,15 @@ use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result, ensure};
 use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
-use test_harness::bridge::{Flight, Limit, Protocol, Tally};
-use test_harness::{ResultWriter, Series, Table, Value, plot};
+use test_harness::bridge::{Flight, Limit, Protocol};
+use test_harness::{ResultWriter, Table, Value, say};
 
-use crate::arguments::{RunArguments, assignment, svg_path};
-use crate::child::{Supervisor, say};
+use crate::arguments::RunArguments;
+use crate::child::Supervisor;
+use crate::parsers::{assignment, svg_path};
 use crate::paths::Files;
 
 const STATUS_PERIOD: Duration = Duration::from_millis(200);
-/// A flight may have no end, so past this many rows the plot keeps every other one.
-const MOST_DRAWN_ROWS: usize = 1 << 16;
 
 #[derive(clap::Args)]
 #[command(mut_arg("stop_time", |it| it.help("End the flight then [default: at an interrupt]")))]
@@ -112,17 +111,16 @@ impl Bridge {
         };
         let mut flight = bridge.open(&fmu)?;
         flight.notes.iter().for_each(|note| say(format_args!("warning: {note}")));
-        say(flight.link());
-        let mut drawn = Series::for_selection(flight.outputs()?, &fmu);
-        let outcome = self.fly(&mut flight, &mut drawn, supervisor);
-        let passed = report(&flight, supervisor);
         if let Some(path) = &self.plot {
-            supervisor.save(Some(path), plot(&drawn, None)?);
+            supervisor.start_plot(path, flight.outputs()?, &fmu, true)?;
         }
-        outcome.and_then(|()| flight.land()).map(|()| (!passed).into())
+        supervisor.keep_logbook(flight.logbook())?;
+        say(flight.link());
+        self.fly(&mut flight, supervisor)?;
+        flight.land().map(|()| (!flight.logbook().verdicts().0).into())
     }
 
-    fn fly(&self, flight: &mut Flight, drawn: &mut Series, supervisor: &Supervisor) -> Result<()> {
+    fn fly(&self, flight: &mut Flight, supervisor: &Supervisor) -> Result<()> {
         let names = ["time"]
             .into_iter()
             .chain(flight.outputs()?.signals().iter().map(|it| it.name.as_str()));
@@ -134,8 +132,7 @@ impl Bridge {
         let status = ProgressBar::new_spinner()
             .with_style(ProgressStyle::with_template("{wide_msg}")?)
             .with_finish(ProgressFinish::AndClear);
-        let (mut shown, mut rows, mut thinning, mut has_row) =
-            ((Instant::now(), flight.time()), 0_u64, 1, true);
+        let (mut shown, mut has_row) = ((Instant::now(), flight.time()), true);
         loop {
             if let Some(writer) = writer.as_mut().filter(|_| has_row) {
                 writer.row(
@@ -145,11 +142,9 @@ impl Bridge {
                 )?;
                 writer.flush()?;
             }
-            if has_row && self.plot.is_some() && rows.is_multiple_of(thinning) {
-                drawn.push(flight.time(), flight.outputs()?.numbers());
-                thinning *= thin_out(drawn);
+            if has_row && self.plot.is_some() {
+                supervisor.plot_sample(flight.time(), flight.outputs()?);
             }
-            rows += u64::from(has_row);
             if flight.has_ended() {
                 return Ok(());
             }
@@ -165,34 +160,9 @@ impl Bridge {
                 status.set_message(format!("{}; t = {time:.1} s at {pace:.1}x real time, {speed:.1} m/s, height {height:.2} m", flight.link()));
                 shown = (Instant::now(), flight.time());
             }
-            has_row = flight.advance()?;
+            let advanced = flight.advance();
+            supervisor.keep_logbook(flight.logbook())?;
+            has_row = advanced?;
         }
     }
-}
-
-/// Halves a series that has grown too long, and gives the factor by which it has shrunk.
-fn thin_out(series: &mut Series) -> u64 {
-    if series.times.len() <= MOST_DRAWN_ROWS {
-        return 1;
-    }
-    let lists = series.columns.iter_mut().map(|it| &mut it.values).chain([&mut series.times]);
-    lists.for_each(|list| *list = list.iter().copied().step_by(2).collect());
-    2
-}
-
-/// Says whether the flight has passed.
-fn report(flight: &Flight, supervisor: &Supervisor) -> bool {
-    let (Tally { frames, late, lost, repeated, dropped, restarts }, mut verdicts) =
-        (flight.tally(), flight.verdicts());
-    supervisor.print(format_args!(
-        "flew to t = {}: {frames} frames, {late} late, {lost} lost, {repeated} repeated, {dropped} dropped, {restarts} restarts",
-        flight.motion()[0]
-    ));
-    match frames {
-        0 if verdicts.is_empty() => say("warning: the firmware never sent its outputs"),
-        0 => verdicts.push((false, "FAIL the firmware never sent its outputs".into())),
-        _ => {}
-    }
-    verdicts.iter().for_each(|(_, line)| supervisor.print(line));
-    verdicts.iter().all(|it| it.0)
 }

@@ -8,8 +8,8 @@ use serde_json::json;
 use test_harness::check::{Level, Options, Outcome, Verdict, check_as};
 use test_harness::{InterfaceType, Unsupported};
 
-use crate::arguments::{interface_type, seconds};
 use crate::child::Supervisor;
+use crate::parsers::{interface_type, seconds};
 
 #[derive(clap::Args)]
 pub struct Check {
@@ -24,7 +24,7 @@ pub struct Check {
     /// Fail for bad manners too
     #[arg(long)]
     strict: bool,
-    /// Fail only for what would hurt a correct importer
+    /// Fail only for what changes a result or crashes
     #[arg(long, conflicts_with = "strict")]
     lenient: bool,
     /// Run only this probe; repeatable
@@ -59,10 +59,11 @@ impl Check {
             |counts: &dyn Fn(&Verdict) -> bool| verdicts.iter().filter(|it| counts(it)).count();
         let failed =
             |counts: fn(&Verdict) -> bool| count(&|it| it.outcome == Outcome::Fail && counts(it));
-        let harmful = failed(|it| it.level == Level::Required && !it.is_wrong_call);
+        let harmful = failed(|it| it.is_harmful);
+        let against = failed(|it| it.level == Level::Required);
         let lax = failed(|it| it.level == Level::Required && it.is_wrong_call);
         let impolite = failed(|it| it.level == Level::Manners);
-        let has_failed = harmful > 0 || lax > 0 && !self.lenient || impolite > 0 && self.strict;
+        let has_failed = harmful > 0 || against > 0 && !self.lenient || impolite > 0 && self.strict;
         let (word, code) = match &unsupported {
             _ if has_failed => ("FAIL", 1),
             Some(_) => ("unsupported", 2),
@@ -79,9 +80,8 @@ impl Check {
         let [good, skipped] =
             [Outcome::Pass, Outcome::Skip].map(|wanted| count(&|it| it.outcome == wanted));
         supervisor.print(format_args!(
-            "{word}: {good} good, {} against the standard, {impolite} bad manners, {skipped} skipped; \
-             {harmful} would hurt a correct importer, {lax} only concern wrong calls",
-            harmful + lax
+            "{word}: {good} good, {against} against the standard, {impolite} bad manners, {skipped} skipped; \
+             {harmful} would hurt a correct importer, {lax} only concern wrong calls"
         ));
         Ok(code)
     }

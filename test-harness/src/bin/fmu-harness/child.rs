@@ -1,71 +1,75 @@
 //! The process that runs the FMU. It writes none of the user's files itself, and its standard output
 //! is the supervisor's standard error. So nothing that an FMU does can reach the results.
 
+use std::env;
 use std::io::{self, Write};
-use std::path::{Path, PathBuf};
-use std::sync::atomic::Ordering;
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
-use std::{env, fs};
+use std::path::Path;
 
-use anyhow::{Result, ensure};
+use anyhow::Result;
 use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
+use test_harness::bridge::Logbook;
+use test_harness::process::frames::{Kind, encode};
+use test_harness::process::supervision::Parent;
+use test_harness::{Fmu, Selection, Series};
 
-use crate::frames::{self, Kind, LastWords};
-use crate::ring::Ring;
-use crate::signals;
+use crate::parts::Part;
 
-/// Holds the temporary folder, and marks a process as a child.
-pub const SCRATCH: &str = "FMU_HARNESS_SCRATCH";
 /// Is set if the supervisor's standard output is a terminal.
 pub const TERMINAL: &str = "FMU_HARNESS_TERMINAL";
 
 /// The child's way to its supervisor. Writing to it adds rows to the file that is open.
 #[derive(Clone)]
-pub struct Supervisor(Arc<Mutex<Ring>>);
+pub struct Supervisor(pub Parent);
 
 impl Supervisor {
-    /// `None` if this process is the one that the user started.
-    pub fn of_this_process() -> Result<Option<Self>> {
-        let Some(scratch) = env::var_os(SCRATCH).map(PathBuf::from) else { return Ok(None) };
-        live_as_child()?;
-        let _ = tempfile::env::override_temp_dir(&scratch);
-        let supervisor = Self(Arc::new(Mutex::new(Ring::open(&scratch)?)));
-        let listener = supervisor.clone();
-        LastWords::pass_on(move |kind, content| listener.send(kind, content));
-        Ok(Some(supervisor))
-    }
-
-    fn ring(&self) -> MutexGuard<'_, Ring> {
-        self.0.lock().unwrap_or_else(PoisonError::into_inner)
-    }
-
-    pub fn send(&self, kind: Kind, content: &[u8]) {
-        let mut ring = self.ring();
-        ring.write(&frames::header(kind, content));
-        ring.write(content);
+    fn send(&self, part: Part, content: &[u8]) {
+        self.0.send(Kind::Result(part as u8), content);
     }
 
     /// Fails once the user has asked to stop.
     pub fn check_interrupt(&self) -> Result<()> {
-        ensure!(self.ring().counts().stop.load(Ordering::Relaxed) == 0, "interrupted");
+        self.0.check_interrupt()
+    }
+
+    /// The supervisor draws the samples that follow, however this process ends.
+    pub fn start_plot(
+        &self,
+        path: &Path,
+        outputs: &Selection,
+        fmu: &Fmu,
+        is_endless: bool,
+    ) -> Result<()> {
+        self.name(Some(path));
+        self.send(Part::Plot, &encode(&(Series::for_selection(outputs, fmu).columns, is_endless))?);
         Ok(())
     }
 
+    pub fn plot_sample(&self, time: f64, outputs: &Selection) {
+        let bytes: Vec<_> =
+            [time].into_iter().chain(outputs.numbers()).flat_map(f64::to_ne_bytes).collect();
+        self.send(Part::Sample, &bytes);
+    }
+
+    /// The supervisor prints the verdicts of the last one.
+    pub fn keep_logbook(&self, logbook: &Logbook) -> Result<()> {
+        encode(logbook).map(|bytes| self.send(Part::Logbook, &bytes))
+    }
+
     fn name(&self, path: Option<&Path>) {
-        self.send(Kind::Name, path.map_or(&[], |path| path.as_os_str().as_encoded_bytes()));
+        self.send(Part::Name, path.map_or(&[], |path| path.as_os_str().as_encoded_bytes()));
     }
 
     /// Starts the file of rows, or else sends them to standard output.
     pub fn rows(&self, path: Option<&Path>) -> Self {
         self.name(path);
-        self.send(Kind::Open, &[]);
+        self.send(Part::Open, &[]);
         self.clone()
     }
 
     /// Writes a whole file, or else standard output.
     pub fn save(&self, path: Option<&Path>, content: impl AsRef<[u8]>) {
         self.name(path);
-        self.send(Kind::Save, content.as_ref());
+        self.send(Part::Save, content.as_ref());
     }
 
     pub fn print(&self, line: impl std::fmt::Display) {
@@ -80,21 +84,13 @@ impl Supervisor {
 
 impl Write for Supervisor {
     fn write(&mut self, rows: &[u8]) -> io::Result<usize> {
-        self.send(Kind::Rows, rows);
+        self.send(Part::Rows, rows);
         Ok(rows.len())
     }
 
     fn flush(&mut self) -> io::Result<()> {
         Ok(())
     }
-}
-
-/// Makes this process outlast an interrupt, but not its parent. If that is killed outright, the
-/// cleaning falls to this one.
-pub fn live_as_child() -> Result<()> {
-    signals::catch()?;
-    signals::end_with_parent(|| drop(env::var_os(SCRATCH).map(fs::remove_dir_all)));
-    Ok(())
 }
 
 /// A bar that shows only on a terminal, and not where the rows go to that terminal too.
@@ -104,9 +100,4 @@ pub fn progress(length: u64, rows_go_to_file: bool) -> Result<ProgressBar> {
     }
     let style = ProgressStyle::with_template("{wide_bar} {percent}%, {eta} left")?;
     Ok(ProgressBar::new(length).with_style(style).with_finish(ProgressFinish::AndClear))
-}
-
-/// Unlike `eprintln!`, it does not panic if nobody reads.
-pub fn say(line: impl std::fmt::Display) {
-    let _ = io::stderr().write_all(format!("{line}\n").as_bytes());
 }

@@ -5,8 +5,8 @@ use std::path::{Path, PathBuf};
 use anyhow::{Result, ensure};
 use test_harness::{Blueprint, Fmu};
 
-use crate::arguments::assignment;
 use crate::child::Supervisor;
+use crate::parsers::assignment;
 use crate::paths::Files;
 use crate::start_values::StartValues;
 

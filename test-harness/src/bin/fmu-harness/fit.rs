@@ -6,10 +6,11 @@ use std::path::PathBuf;
 use anyhow::{Result, ensure};
 use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
 use serde::Serialize;
-use test_harness::{Fitted, Fmu, Table, plot};
+use test_harness::{Fitted, Fmu, Table, plot, say};
 
-use crate::arguments::{RunArguments, svg_path};
-use crate::child::{Supervisor, say};
+use crate::arguments::RunArguments;
+use crate::child::Supervisor;
+use crate::parsers::svg_path;
 use crate::paths::Files;
 use crate::start_values::ByName;
 
@@ -17,6 +18,7 @@ use crate::start_values::ByName;
 #[command(mut_arg("start_time", |it| it.help("Match no earlier row [default: the log's first]")))]
 #[command(mut_arg("stop_time", |it| it.help("Match no later row [default: the log's last]")))]
 #[command(mut_arg("output_interval", |it| it.help("Longest step [default: about the usual time between rows]")))]
+#[command(mut_arg("time_limit", |it| it.help("Stop a search that takes longer; a run that does so by itself only fails")))]
 #[command(mut_arg("input_file", |it| it.hide(true)))]
 #[command(mut_arg("output_variable", |it| it.help("Match only this signal; repeatable [default: all in the log]")))]
 pub struct Fit {
@@ -65,6 +67,7 @@ impl Fit {
         );
         let (mut fit, (fmu, simulation)) = (test_harness::Fit::default(), self.run.open()?);
         (fit.simulation, fit.free, fit.threads) = (simulation, self.free.clone(), self.threads);
+        fit.time_limit = self.run.time_limit;
         let fitted = self.search(&fit, &fmu, supervisor)?;
         fitted.notes.iter().for_each(|note| say(format_args!("warning: {note}")));
         if !fitted.has_converged {
@@ -85,67 +88,18 @@ impl Fit {
         Ok((!fitted.has_converged).into())
     }
 
-    /// Each run has a process of its own, so one that crashes or hangs is only a run that failed.
-    #[cfg(unix)]
     fn search(
         &self,
         fit: &test_harness::Fit,
         fmu: &Fmu,
         supervisor: &Supervisor,
     ) -> Result<Fitted> {
-        let bar = spinner()?;
-        fit.run_with(fmu, &Table::read(&self.data)?, &mut |count, job| {
-            // The first byte says whether numbers follow, or a message.
-            let work = |run: u64, _: &mut dyn FnMut()| match job(run as usize, &[]) {
-                Ok(numbers) => {
-                    [1].into_iter().chain(numbers.into_iter().flat_map(f64::to_ne_bytes)).collect()
-                }
-                Err(error) => format!("\0{error:#}").into_bytes(),
-            };
-            let mut results = Vec::new();
-            crate::isolation::run(
-                0..count as u64,
-                &work,
-                self.threads,
-                self.run.time_limit,
-                supervisor,
-                |_, report| {
-                    results.push(report.map_err(anyhow::Error::msg).and_then(|bytes| {
-                        ensure!(bytes[0] == 1, "{}", String::from_utf8_lossy(&bytes[1..]));
-                        Ok(bytes[1..]
-                            .as_chunks()
-                            .0
-                            .iter()
-                            .copied()
-                            .map(f64::from_ne_bytes)
-                            .collect())
-                    }));
-                    bar.inc(1);
-                    Ok(())
-                },
-            )?;
-            Ok(results)
+        let style = ProgressStyle::with_template("{spinner} fitting: {pos} runs in {elapsed}")?;
+        let bar =
+            ProgressBar::new_spinner().with_style(style).with_finish(ProgressFinish::AndClear);
+        fit.run_while(fmu, &Table::read(&self.data)?, &|runs| {
+            bar.set_position(runs as u64);
+            supervisor.check_interrupt()
         })
     }
-
-    #[cfg(not(unix))]
-    fn search(&self, fit: &test_harness::Fit, fmu: &Fmu, _: &Supervisor) -> Result<Fitted> {
-        if self.run.time_limit.is_some() {
-            say("warning: --time-limit has no effect on this platform");
-        }
-        let bar = spinner()?;
-        bar.enable_steady_tick(std::time::Duration::from_millis(200));
-        fit.run(fmu, &Table::read(&self.data)?)
-    }
-}
-
-fn spinner() -> Result<ProgressBar> {
-    let template = if cfg!(unix) {
-        "{spinner} fitting: {pos} runs in {elapsed}"
-    } else {
-        "{spinner} fitting for {elapsed}"
-    };
-    Ok(ProgressBar::new_spinner()
-        .with_style(ProgressStyle::with_template(template)?)
-        .with_finish(ProgressFinish::AndClear))
 }

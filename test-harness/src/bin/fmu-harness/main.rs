@@ -8,14 +8,12 @@ mod check;
 mod child;
 mod connect;
 mod destination;
+mod drawing;
 mod fit;
-mod frames;
 mod info;
-#[cfg(unix)]
-mod isolation;
+mod parsers;
+mod parts;
 mod paths;
-mod ring;
-mod signals;
 mod simulate;
 mod start_values;
 mod supervisor;
@@ -29,9 +27,11 @@ use std::process::ExitCode;
 
 use anyhow::Result;
 use clap::{Parser, Subcommand};
+use test_harness::process::frames::Kind;
+use test_harness::process::supervision::{Parent, live_as_child};
+use test_harness::say;
 
-use crate::child::{Supervisor, say};
-use crate::frames::Kind;
+use crate::child::Supervisor;
 use crate::paths::Files;
 
 /// Runs, tests and analyses FMUs of FMI 2 and 3, for Co-Simulation or Model Exchange.
@@ -95,7 +95,7 @@ impl Command {
         }
     }
 
-    /// The time limit of the whole command. Those of `sweep`, `fit`, `check` and `audit` are for each run.
+    /// The time limit of the whole command. `fit` keeps its own, and those of `sweep`, `check` and `audit` are for each run.
     fn time_limit(&self) -> Option<std::time::Duration> {
         match self {
             Self::Simulate(simulate) => simulate.run.time_limit,
@@ -132,7 +132,7 @@ fn main() -> ExitCode {
     let code = match Invocation::parse() {
         Invocation::Command(command) => start(*command),
         // `check` watches over its probes itself, and forgives them no crash.
-        Invocation::Probe { name, stage, folder, scratch } => child::live_as_child()
+        Invocation::Probe { name, stage, folder, scratch } => live_as_child()
             .and_then(|()| test_harness::check::serve(&name, stage, &folder, &scratch))
             .map(|()| 0),
     };
@@ -140,12 +140,12 @@ fn main() -> ExitCode {
 }
 
 fn start(command: Command) -> Result<u8> {
-    let Some(supervisor) = Supervisor::of_this_process()? else {
+    let Some(supervisor) = Parent::of_this_process()?.map(Supervisor) else {
         command.files().check()?;
         return supervisor::supervise(command.time_limit());
     };
     let code = command.run(&supervisor).unwrap_or_else(report);
-    supervisor.send(Kind::Finished, &[code]);
+    supervisor.0.send(Kind::Finished, &[code]);
     Ok(code)
 }
 

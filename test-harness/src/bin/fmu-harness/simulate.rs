@@ -3,10 +3,11 @@
 use std::path::PathBuf;
 
 use anyhow::{Context, Result};
-use test_harness::{Fmu, Pacer, ResultWriter, Run, Selection, Series, StepResponse, Value, plot};
+use test_harness::{Fmu, Pacer, ResultWriter, Run, Selection, Series, StepResponse, Value, say};
 
-use crate::arguments::{RunArguments, split_name, svg_path};
-use crate::child::{Supervisor, progress, say};
+use crate::arguments::RunArguments;
+use crate::child::{Supervisor, progress};
+use crate::parsers::{split_name, svg_path};
 use crate::paths::Files;
 
 /// In seconds. Any operating system is this late now and then.
@@ -60,32 +61,32 @@ impl Simulate {
     }
 
     pub fn run(self, supervisor: &Supervisor) -> Result<()> {
-        let (fmu, mut simulation) = self.run.open()?;
-        // With a stop time in it, the state could not be taken any further.
-        simulation.declares_stop_time = self.final_fmu_state_file.is_none();
+        let (fmu, simulation) = self.run.open()?;
         if self.band.is_some() && self.step_response.is_empty() {
             say("warning: --band has no effect without --step-response");
         }
-        let mut run = simulation.start(&fmu)?;
+        // With a stop time in it, the state could not be taken any further.
+        let mut run = if self.final_fmu_state_file.is_some() {
+            simulation.start_open_ended(&fmu)
+        } else {
+            simulation.start(&fmu)
+        }?;
         if self.final_fmu_state_file.is_some() {
             run.instance.require_serialization()?;
         }
         let mut watched = self.watch(&run, &fmu)?;
-        let mut drawn = self.plot.as_ref().map(|_| Series::for_selection(run.outputs(), &fmu));
+        if let Some(path) = &self.plot {
+            supervisor.start_plot(path, run.outputs(), &fmu, false)?;
+        }
 
-        let outcome = self.record(&mut run, supervisor, |run| {
-            drawn.iter_mut().for_each(|series| series.push(run.time(), run.outputs().numbers()));
+        self.record(&mut run, supervisor, |run| {
+            self.plot.iter().for_each(|_| supervisor.plot_sample(run.time(), run.outputs()));
             watched.iter_mut().try_for_each(|Watched { selection, series, .. }| {
                 run.instance.read(selection)?;
                 series.push(run.time(), selection.numbers());
                 Ok(())
             })
-        });
-        // The picture of a run that failed is the one most worth seeing.
-        if let Some((path, series)) = self.plot.as_ref().zip(drawn) {
-            supervisor.save(Some(path), plot(&series, None)?);
-        }
-        outcome?;
+        })?;
         if let Some(path) = &self.final_fmu_state_file {
             supervisor.save(Some(path), run.instance.save_state()?);
         }

@@ -1,4 +1,4 @@
-//! Start values from flags, and from the results of `trim` and `fit`.
+//! Start values from flags, and from JSON files: the results of `trim` and `fit`, or plain names and values.
 
 use std::path::{Path, PathBuf};
 
@@ -7,14 +7,14 @@ use serde::ser::SerializeMap;
 use serde::{Serialize, Serializer};
 use serde_json::Value;
 
-use crate::arguments::assignment;
+use crate::parsers::assignment;
 
 #[derive(clap::Args)]
 pub struct StartValues {
     /// Set a variable before initialization, an array as "1 2 3"; repeatable
     #[arg(long, value_name = "NAME=VALUE", value_parser = assignment)]
     start_value: Vec<(String, String)>,
-    /// Take start values from the JSON of trim or fit; repeatable. --start-value overrides them
+    /// Take start values from the JSON of trim or fit, or from one such as {"mass": 2}; repeatable. --start-value overrides them
     #[arg(long, value_name = "FILE")]
     pub start_value_file: Vec<PathBuf>,
 }
@@ -32,12 +32,19 @@ impl StartValues {
 
 fn read_file(path: &Path) -> Result<Vec<(String, String)>> {
     let json: Value = serde_json::from_str(&test_harness::read_text(path)?)?;
-    ensure!(json["converged"] != false, "it is from a search that found no solution");
-    let values =
-        json["values"].as_object().context("it has no object \"values\" with names and values")?;
+    let found = json["values"].as_object();
+    ensure!(
+        found.is_none() || json["converged"] != false,
+        "it is from a search that found no solution"
+    );
+    let values = found
+        .or(json.as_object())
+        .context("it must be an object of names and values, such as {\"mass\": 2}")?;
     // What was given to the search, and then what that found.
-    let given: Vec<(String, String)> =
-        json.get("start_values").map_or(Ok(Vec::new()), |it| serde_json::from_value(it.clone()))?;
+    let given: Vec<(String, String)> = json
+        .get("start_values")
+        .filter(|_| found.is_some())
+        .map_or(Ok(Vec::new()), |it| serde_json::from_value(it.clone()))?;
     let found = values
         .iter()
         .map(|(name, value)| Ok((name.clone(), text(value).with_context(|| name.clone())?)));

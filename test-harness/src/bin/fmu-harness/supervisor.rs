@@ -1,43 +1,33 @@
-//! The process that the user started. It runs the command in a child and writes what that produces,
-//! so an FMU that crashes or hangs costs no row, leaves no folder behind, and gets an explanation.
+//! The process that the user started. It runs the command in a child, and writes what that produces.
 
 use std::env;
 use std::ffi::OsStr;
 use std::io::{self, IsTerminal};
 use std::path::PathBuf;
-use std::process::{Child, Command, ExitStatus};
-use std::sync::atomic::Ordering;
-use std::time::{Duration, Instant};
+use std::process::Command;
+use std::time::Duration;
 
-use anyhow::{Result, bail, ensure};
-use tempfile::TempDir;
+use anyhow::Result;
+use test_harness::bridge::Logbook;
+use test_harness::process::frames::decode;
+use test_harness::process::supervision::{self, Receiver};
 
-use crate::child::{SCRATCH, TERMINAL, say};
+use crate::child::TERMINAL;
 use crate::destination::{self, Rows};
-use crate::frames::{self, Kind, LastWords};
-use crate::ring::Ring;
-use crate::signals;
-
-/// How long an interrupted child gets to draw its plot.
-const GRACE: Duration = Duration::from_secs(1);
-/// How often an idle child is looked at.
-const PAUSE: Duration = Duration::from_millis(1);
+use crate::drawing::Drawing;
+use crate::parts::Part;
 
 /// What has come from the child so far.
 #[derive(Default)]
 struct Received {
-    unread: Vec<u8>,
     name: Option<PathBuf>,
     rows: Option<Rows>,
-    last_words: LastWords,
-    exit_code: Option<u8>,
+    drawing: Option<(Option<PathBuf>, Drawing)>,
+    logbook: Vec<u8>,
 }
 
 /// Gives the command's exit status.
 pub fn supervise(time_limit: Option<Duration>) -> Result<u8> {
-    signals::catch()?;
-    let scratch = TempDir::with_prefix("fmu-harness-")?;
-    let (mut ring, mut received) = (Ring::create(scratch.path())?, Received::default());
     // The child inherits this copy of standard output and never writes to it. If this process is
     // killed, a reader then sees the end only once the child has cleaned up.
     #[cfg(unix)]
@@ -45,87 +35,63 @@ pub fn supervise(time_limit: Option<Duration>) -> Result<u8> {
     unsafe {
         libc::dup(libc::STDOUT_FILENO)
     };
-    let mut child = Command::new(env::current_exe()?)
+    let (mut command, mut received) = (Command::new(env::current_exe()?), Received::default());
+    command
         .args(env::args_os().skip(1))
-        .env(SCRATCH, std::path::absolute(scratch.path())?)
         .envs(io::stdout().is_terminal().then_some((TERMINAL, "1")))
-        .stdout(io::stderr())
-        .spawn()?;
-    let status = watch(&mut child, &mut ring, &mut received, time_limit);
-    if status.is_err() {
-        child.kill().and_then(|()| child.wait())?;
-    }
-    let status = status?;
-    received.rows.take().map_or(Ok(()), Rows::finish)?;
-
-    let Some(code) = received.exit_code else {
-        ensure!(!signals::has_caught(), "interrupted");
-        bail!(received.last_words.after(&match status {
-            Some(status) => format!("the process that ran the FMU crashed ({status})"),
-            None => format!(
-                "the run was stopped at its time limit of {:?}",
-                time_limit.unwrap_or_default()
-            ),
-        }));
-    };
-    // The exit handlers of PythonFMU3, for one, use memory that they have freed.
-    if let Some(status) = status.filter(|status| status.code() != Some(code.into())) {
-        say(format_args!("warning: the FMU crashed after the work was done ({status})"));
-    }
-    Ok(code)
-}
-
-/// Takes all that the child sends. The status is `None` if it had to be killed.
-fn watch(
-    child: &mut Child,
-    ring: &mut Ring,
-    received: &mut Received,
-    time_limit: Option<Duration>,
-) -> Result<Option<ExitStatus>> {
-    let mut deadline = time_limit.and_then(|limit| Instant::now().checked_add(limit));
-    loop {
-        if signals::has_caught() && ring.counts().stop.swap(1, Ordering::Relaxed) == 0 {
-            deadline = Some(Instant::now() + GRACE);
-        }
-        let status = child.try_wait()?;
-        let is_overdue =
-            status.is_none() && deadline.is_some_and(|deadline| Instant::now() > deadline);
-        if is_overdue {
-            child.kill().and_then(|()| child.wait())?;
-        }
-        let length = ring.read(&mut received.unread);
-        received.take_frames()?;
-        if status.is_some() || is_overdue {
-            return Ok(status);
-        }
-        if length < 1 << 16 {
-            std::thread::sleep(PAUSE);
-        }
-    }
+        .stdout(io::stderr());
+    let ended = supervision::supervise(&mut command, time_limit, &mut received);
+    let written = received.finish();
+    ended.and_then(|code| written.map(|()| code))
 }
 
 impl Received {
-    fn take_frames(&mut self) -> Result<()> {
-        let Self { unread, name, rows, last_words, exit_code } = self;
-        frames::drain(unread, |kind, content| {
-            match kind {
-                Kind::Name => {
-                    // SAFETY: This same program made the bytes from a path.
-                    let path = unsafe { OsStr::from_encoded_bytes_unchecked(content) };
-                    *name = (!path.is_empty()).then(|| path.into());
-                }
-                Kind::Open => *rows = Some(Rows::open(name.as_deref())?),
-                Kind::Rows => rows.iter_mut().for_each(|rows| rows.add(content)),
-                Kind::Save => {
-                    // A state is replaced only once the rows that led to it are safe.
-                    rows.iter_mut().try_for_each(Rows::flush)?;
-                    destination::save(name.as_deref(), content)?;
-                }
-                Kind::Finished => *exit_code = content.first().copied(),
-                _ => last_words.hear(kind, content),
+    /// The picture and the verdicts of a run that failed are those most worth seeing.
+    fn finish(self) -> Result<()> {
+        let rows = self.rows.map_or(Ok(()), Rows::finish);
+        if !self.logbook.is_empty() {
+            let (_, lines) = decode::<Logbook>(&self.logbook)?.verdicts();
+            destination::save(None, (lines.join("\n") + "\n").as_bytes())?;
+        }
+        if let Some((path, drawing)) = self.drawing {
+            destination::save(path.as_deref(), drawing.svg()?.as_bytes())?;
+        }
+        rows
+    }
+}
+
+impl Receiver for Received {
+    fn receive(&mut self, part: u8, content: &[u8]) -> Result<()> {
+        match Part::ALL[usize::from(part)] {
+            Part::Name => {
+                // SAFETY: This same program made the bytes from a path.
+                let path = unsafe { OsStr::from_encoded_bytes_unchecked(content) };
+                self.name = (!path.is_empty()).then(|| path.into());
             }
-            anyhow::Ok(())
-        })?;
-        rows.iter_mut().try_for_each(Rows::flush)
+            Part::Open => self.rows = Some(Rows::open(self.name.as_deref())?),
+            Part::Rows => self.rows.iter_mut().for_each(|rows| rows.add(content)),
+            Part::Save => {
+                // A state is replaced only once the rows that led to it are safe.
+                self.flush()?;
+                destination::save(self.name.as_deref(), content)?;
+            }
+            Part::Plot => {
+                let (columns, is_endless) = decode(content)?;
+                self.drawing = Some((self.name.clone(), Drawing::new(columns, is_endless)));
+            }
+            Part::Sample => {
+                let numbers = content.as_chunks().0.iter().copied().map(f64::from_ne_bytes);
+                self.drawing.iter_mut().for_each(|(_, drawing)| drawing.add(numbers.clone()));
+            }
+            Part::Logbook => content.clone_into(&mut self.logbook),
+        }
+        Ok(())
+    }
+
+    fn flush(&mut self) -> Result<()> {
+        let flushed = self.rows.iter_mut().try_for_each(Rows::flush);
+        // Rows that could not be written have been taken back, and are not tried again.
+        self.rows.take_if(|_| flushed.is_err());
+        flushed
     }
 }

@@ -4,10 +4,11 @@ use std::num::NonZeroUsize;
 use std::path::PathBuf;
 
 use anyhow::{Context, Result, bail, ensure};
-use test_harness::{Distribution, Variation};
+use test_harness::{Distribution, Variation, say};
 
-use crate::arguments::{RunArguments, assignment};
-use crate::child::{Supervisor, say};
+use crate::arguments::RunArguments;
+use crate::child::Supervisor;
+use crate::parsers::assignment;
 use crate::paths::Files;
 use crate::sweep_rows::SweepRows;
 
@@ -106,67 +107,14 @@ impl Sweep {
             seed,
             shard,
             threads,
+            time_limit: self.run.time_limit,
         };
         let study = sweep.plan(&fmu)?;
         study.notes.iter().for_each(|note| say(format_args!("warning: {note}")));
 
         let mut rows = SweepRows::open(&study, &fmu, supervisor, self.output_file.as_deref())?;
-        #[cfg(unix)]
-        crate::isolation::run(
-            study.runs.clone(),
-            &|run, on_row| Report::encode(study.watched_outcome(run, on_row)),
-            threads,
-            self.run.time_limit,
-            supervisor,
-            |run, report| rows.add(Report::decode(report, &study, run)?),
-        )?;
-        #[cfg(not(unix))]
-        {
-            if self.run.time_limit.is_some() {
-                say("warning: --time-limit has no effect on this platform");
-            }
-            study.run(|outcome| rows.add(outcome).and_then(|()| supervisor.check_interrupt()))?;
-        }
+        study.run_while(&|| supervisor.check_interrupt(), |outcome| rows.add(outcome))?;
         // One part of a study may well fail all through.
         rows.finish(shard.is_none())
-    }
-}
-
-/// The part of an outcome that only its run's process can know. JSON has no NaN, so figures are bits.
-#[cfg(unix)]
-#[derive(Default, serde::Serialize, serde::Deserialize)]
-struct Report {
-    end_time: Option<f64>,
-    figures: Vec<[u64; 3]>,
-    error: Option<String>,
-    warnings: Vec<String>,
-}
-
-#[cfg(unix)]
-impl Report {
-    fn encode(outcome: test_harness::Outcome) -> Vec<u8> {
-        let test_harness::Outcome { end_time, figures, error, warnings, .. } = outcome;
-        let figures = figures.into_iter().map(|it| it.map(f64::to_bits)).collect();
-        serde_json::to_vec(&Self { end_time, figures, error, warnings }).unwrap_or_default()
-    }
-
-    fn decode(
-        report: crate::isolation::Report,
-        study: &test_harness::Study,
-        run: u64,
-    ) -> Result<test_harness::Outcome> {
-        let Self { end_time, figures, error, warnings } = match report {
-            Ok(bytes) => serde_json::from_slice(&bytes)?,
-            Err(problem) => Self { error: Some(problem), ..Self::default() },
-        };
-        let figures = figures.into_iter().map(|it| it.map(f64::from_bits)).collect();
-        Ok(test_harness::Outcome {
-            run,
-            parameters: study.parameters_of(run),
-            end_time,
-            figures,
-            error,
-            warnings,
-        })
     }
 }

@@ -6,9 +6,9 @@ use std::path::Path;
 use anyhow::{Result, ensure};
 use indicatif::ProgressBar;
 use test_harness::model_description::{Item, ModelDescription};
-use test_harness::{Fmu, Outcome, ResultWriter, Study, Value};
+use test_harness::{Fmu, Outcome, ResultWriter, Study, Value, say};
 
-use crate::child::{Supervisor, progress, say};
+use crate::child::{Supervisor, progress};
 
 const FIGURES: [&str; 3] = ["final", "min", "max"];
 

@@ -4,10 +4,11 @@ use std::path::PathBuf;
 
 use anyhow::Result;
 use serde::Serialize;
-use test_harness::{Fmu, Linearization, Simulation, Trimmed};
+use test_harness::{Fmu, Linearization, Simulation, Trimmed, say};
 
-use crate::arguments::{RunArguments, assignment};
-use crate::child::{Supervisor, say};
+use crate::arguments::RunArguments;
+use crate::child::Supervisor;
+use crate::parsers::assignment;
 use crate::start_values::ByName;
 
 /// A warning names no more states than this.

@@ -2,7 +2,6 @@
 //! the FMU wrote down.
 #![allow(missing_docs, reason = "this is the program's, and no interface")]
 
-mod command;
 mod finding;
 mod inputs;
 mod journal;
@@ -24,6 +23,7 @@ use self::scenario::{SCENARIOS, Scenario};
 use self::verdict::Evidence;
 pub use self::verdict::{Outcome, Verdict};
 use crate::importer::fmu::Fmu;
+use crate::process::child;
 
 pub struct Audit<'a> {
     pub fmu: &'a Path,
@@ -124,7 +124,7 @@ impl Audit<'_> {
         if self.mentions("{input}") || self.mentions("{result}") {
             command.env("FMU_AUDIT_VALUES", "1");
         }
-        let ending = command::run(command, self.time_limit, self.go_on)?;
+        let ending = child::run(command, self.time_limit, self.go_on)?;
         let journal = Journal::read(&journal).context("can't read what the FMU wrote down")?;
 
         let result = self.mentions("{result}").then_some(&*result);

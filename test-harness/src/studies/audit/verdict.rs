@@ -6,13 +6,16 @@ use std::{fmt, fs};
 use model_description::ModelDescription;
 use serde::Serialize;
 
-use super::command::{Ending, is_crash};
 use super::finding::Finding;
 use super::inputs::Input;
 use super::journal::Journal;
 use super::results;
 use super::scenario::Scenario;
 use crate::files::series::Series;
+use crate::process::child::{Ending, is_crash};
+
+/// How much of the last line that an importer printed is quoted.
+const MOST_CHARACTERS: usize = 200;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
 #[serde(rename_all = "lowercase")]
@@ -87,7 +90,8 @@ impl Evidence<'_> {
             remarks.push(format!("the FMU returned Error from {failure}"));
         }
         if let Some(code) = self.exit_code().filter(|&code| code != 0) {
-            let words = &self.ending.last_words;
+            let line = self.ending.printed[1].trim_end().lines().last().unwrap_or_default();
+            let words: String = line.trim().chars().take(MOST_CHARACTERS).collect();
             let words =
                 if words.is_empty() { String::new() } else { format!(" and the words {words:?}") };
             remarks.push(format!("the importer ended with status {code}{words}"));

@@ -6,7 +6,7 @@ use std::net::{SocketAddr, UdpSocket};
 use anyhow::Result;
 
 use super::link::{Heard, Link, Output, Tally, Turn, linger, unless_quiet};
-use super::sensors::Sensed;
+use super::sensed::Sensed;
 use crate::files::packets::{Servos, servos};
 use crate::files::value::Value;
 use crate::studies::pace::LONGEST_NAP;

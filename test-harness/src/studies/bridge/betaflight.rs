@@ -5,7 +5,7 @@ use std::net::{SocketAddr, UdpSocket};
 use anyhow::{Context, Result, ensure};
 
 use super::link::{Heard, Link, Output, RealTime, Tally, Turn, unless_quiet};
-use super::sensors::{Sensed, enu_from_ned, flu_from_frd};
+use super::sensed::{Sensed, enu_from_ned, flu_from_frd};
 use crate::files::packets::motors;
 use crate::files::table::Table;
 use crate::files::units::split_unit;

@@ -10,7 +10,7 @@ use serial2::SerialPort;
 
 use super::hil_messages::HilMessages;
 use super::link::{Heard, Link, Output, RealTime, Tally, Turn, unless_quiet};
-use super::sensors::Sensed;
+use super::sensed::Sensed;
 use crate::files::packets::{Mavlink, Piece};
 
 /// A board that takes no bytes for so long loses that frame.
@@ -26,6 +26,8 @@ pub struct Board {
     messages: HilMessages,
     /// The board's time in its last outputs.
     answered: Option<u64>,
+    /// The second in which the last heartbeat was sent.
+    beaten: Option<u64>,
 }
 
 impl Board {
@@ -52,6 +54,7 @@ impl Board {
             reader,
             messages,
             answered: None,
+            beaten: None,
         })
     }
 
@@ -99,6 +102,10 @@ impl Link for Board {
 
     fn answer(&mut self, sensed: &Sensed, tally: &mut Tally) -> Result<()> {
         self.messages.encode(sensed);
+        let second = Some(self.messages.time / 1_000_000);
+        if std::mem::replace(&mut self.beaten, second) != second {
+            self.messages.add_heartbeat();
+        }
         self.write(&self.messages.bytes, tally)
     }
 }

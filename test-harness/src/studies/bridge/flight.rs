@@ -1,14 +1,17 @@
 //! A vehicle that steps when its link says so.
 
 use std::sync::Arc;
+use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result, bail, ensure};
 
 use super::limits::Watch;
-use super::link::{Heard, Link, Tally, Turn};
+use super::link::{Heard, Link, Turn};
+use super::logbook::Logbook;
 use super::map::{Channels, Map};
+use super::plan::Bridge;
+use super::protocol::Protocol;
 use super::sensors::Sensors;
-use super::{Bridge, Protocol};
 use crate::importer::catalog::Catalog;
 use crate::importer::fmu::Fmu;
 use crate::importer::instance::Instance;
@@ -19,6 +22,11 @@ use crate::studies::simulate::{Extras, Simulation};
 
 /// A flight without a stop time is planned for this many steps. It goes on past them.
 const PLANNED_STEPS: f64 = 1e8;
+/// Firmware has died if the vehicle flies on for so many seconds without a word from it, or waits so long in lockstep.
+const LONGEST_SILENCE: f64 = 0.5;
+const LONGEST_WAIT: Duration = Duration::from_secs(10);
+/// PX4's start script for SITL tells its estimator that a fix is this many seconds old.
+const PX4_GPS_DELAY: (&str, &str) = ("gps.delay_s", "0.01");
 
 /// A bridge under way.
 pub struct Flight<'f> {
@@ -34,7 +42,12 @@ pub struct Flight<'f> {
     heard: Heard,
     sensors: Sensors<'f>,
     channels: Channels<'f>,
-    watches: Vec<Watch<'f>>,
+    logbook: Logbook,
+    /// The signals of each limit.
+    watched: Vec<Selection<'f>>,
+    /// When the firmware last spoke or had no reason to.
+    last_word: f64,
+    last_step: Instant,
     /// Since when the step has had its present length, that length, and how many there have been.
     stride: (f64, f64, f64),
     /// The time that earlier flights took, before the firmware restarted.
@@ -47,9 +60,17 @@ impl Bridge {
         self.check()?;
         let mut simulation = Simulation {
             output_interval: Some(self.step()),
+            step_size: self.simulation.step_size.or((!fmu.can_vary_step()).then(|| self.step())),
             stop_time: None,
             ..self.simulation.clone()
         };
+        let is_px4_sitl = self.protocol == Protocol::Px4 && self.serial.is_none();
+        if is_px4_sitl
+            && simulation.initial_state.is_none()
+            && fmu.variable(PX4_GPS_DELAY.0).is_some()
+        {
+            simulation.start_values.insert(0, (PX4_GPS_DELAY.0.into(), PX4_GPS_DELAY.1.into()));
+        }
         ensure!(
             simulation.initial_state.is_none() || self.simulation.stop_time.is_some(),
             "a flight from a saved state needs a stop time"
@@ -80,8 +101,11 @@ impl Bridge {
         if self.protocol == Protocol::Px4 && sensors.are_ideal() {
             notes.push("this FMU has no barometer or magnetometer, and PX4 takes ideal ones for stale; rdd2-hil.fmu has both".into());
         }
-        let watches =
-            self.limits.iter().map(|limit| Watch::new(limit, &catalog)).collect::<Result<_>>()?;
+        let watched = self
+            .limits
+            .iter()
+            .map(|limit| catalog.select_where(&[&limit.name], |_| true))
+            .collect::<Result<_>>()?;
         let run = start_run(fmu, &simulation, &schedule, self.simulation.stop_time.is_some())?;
         let mut flight = Flight {
             notes,
@@ -90,12 +114,18 @@ impl Bridge {
             stop_time: self.simulation.stop_time,
             schedule,
             stride: (run.time(), self.step(), 0.0),
+            last_word: run.time(),
+            last_step: Instant::now(),
             run: Some(run),
             link: self.open_link()?,
             heard: Heard::default(),
             sensors,
             channels,
-            watches,
+            logbook: Logbook {
+                watches: self.limits.iter().map(Watch::new).collect(),
+                ..Logbook::default()
+            },
+            watched,
             earlier: 0.0,
         };
         flight.take_up_run().map(|()| flight)
@@ -108,10 +138,13 @@ fn start_run<'f>(
     schedule: &Option<Arc<Schedule<'f>>>,
     has_stop: bool,
 ) -> Result<Run<'f>> {
-    let instance = Instance::requested(fmu, simulation.request(fmu), &[])?;
+    let instance = Instance::requested(fmu, simulation.request(fmu))?;
     // The last step is a whole one, and so may end past the stop time. ArduPilot's take up to a second.
     let overtime = simulation.output_interval.filter(|_| has_stop).map(|step| step.max(1.0));
-    simulation.start_on(instance, Extras { values: Vec::new(), prepared: Some(schedule), overtime })
+    let mut run = simulation
+        .start_on(instance, Extras { values: Vec::new(), prepared: Some(schedule), overtime })?;
+    run.ramp_tolerance = None;
+    Ok(run)
 }
 
 impl<'f> Flight<'f> {
@@ -122,11 +155,42 @@ impl<'f> Flight<'f> {
         instance.recall_arrays(&self.channels.selection)?;
         instance.complete_arrays(&mut self.channels.selection);
         self.stride = (instance.time(), self.stride.1, 0.0);
-        self.watches.iter_mut().try_for_each(|watch| watch.look(instance))
+        self.last_word = instance.time();
+        self.watch()
+    }
+
+    fn watch(&mut self) -> Result<()> {
+        let instance = &mut self.run.as_mut().context("the restart failed")?.instance;
+        self.logbook
+            .watches
+            .iter_mut()
+            .zip(&mut self.watched)
+            .try_for_each(|(watch, selection)| watch.look(instance, selection))
     }
 
     /// Waits a short while for the firmware. Says whether there was a step, and so a new row.
     pub fn advance(&mut self) -> Result<bool> {
+        let frames = self.heard.tally.frames;
+        let has_stepped = self.take_turn();
+        let (sensed, tally) = (&self.sensors.sensed, &self.heard.tally);
+        // Without a gyroscope, firmware has nothing new to say.
+        if tally.frames > frames || !sensed.gyro.is_valid {
+            self.last_word = sensed.time;
+        }
+        let is_silent = sensed.time - self.last_word > LONGEST_SILENCE + self.stride.1
+            || self.has_waited_in_vain();
+        (self.logbook.time, self.logbook.step, self.logbook.tally) =
+            (sensed.time, self.stride.1, tally.clone());
+        self.logbook.silent_since = is_silent.then_some(self.last_word);
+        has_stepped
+    }
+
+    fn has_waited_in_vain(&self) -> bool {
+        self.heard.tally.frames > 0
+            && self.last_step.elapsed().as_secs_f64() > LONGEST_WAIT.as_secs_f64() + self.stride.1
+    }
+
+    fn take_turn(&mut self) -> Result<bool> {
         let step = match self.link.listen(self.sensors.sensed.time, &mut self.heard)? {
             Turn::Wait => return Ok(false),
             Turn::Step(step) => step,
@@ -140,6 +204,9 @@ impl<'f> Flight<'f> {
             (run.time(), step, 1.0)
         };
         let (rate, (since, _, count)) = (step.recip().round(), self.stride);
+        if self.simulation.step_size == self.simulation.output_interval {
+            run.fix_step(since, step);
+        }
         self.channels.follow(&self.heard.outputs);
         run.instance.write(&self.channels.selection)?;
         run.move_to(since + if rate.recip() == step { count / rate } else { count * step })?;
@@ -149,7 +216,8 @@ impl<'f> Flight<'f> {
         if self.records {
             run.read_row()?;
         }
-        self.watches.iter_mut().try_for_each(|watch| watch.look(&mut run.instance)).map(|()| true)
+        self.last_step = Instant::now();
+        self.watch().map(|()| true)
     }
 
     fn restart(&mut self) -> Result<()> {
@@ -167,11 +235,12 @@ impl<'f> Flight<'f> {
         self.take_up_run()
     }
 
-    /// Whether the stop time has come, or the FMU has ended the run.
+    /// Whether the stop time has come or never will, or the FMU has ended the run.
     pub fn has_ended(&self) -> bool {
         let is_over = |stop: f64| self.sensors.sensed.time >= stop - 1e-6 * self.stride.1;
-        self.stop_time.is_some_and(is_over)
-            || self.run.as_ref().is_none_or(|run| run.instance.progress().has_ended)
+        self.stop_time.is_some_and(|stop| {
+            is_over(stop) || self.logbook.silent_since.is_some() && self.has_waited_in_vain()
+        }) || self.run.as_ref().is_none_or(|run| run.instance.progress().has_ended)
     }
 
     /// The time of the present row. Unlike the vehicle's, it goes on through a restart.
@@ -195,14 +264,9 @@ impl<'f> Flight<'f> {
         [sensed.time, sensed.velocity.norm(), -sensed.position.z]
     }
 
-    /// What has passed over the link.
-    pub fn tally(&self) -> &Tally {
-        &self.heard.tally
-    }
-
-    /// For each limit, whether it held, and a line that says so.
-    pub fn verdicts(&self) -> Vec<(bool, String)> {
-        self.watches.iter().map(|watch| watch.verdict(1e-6 * self.stride.1)).collect()
+    /// How it has gone so far.
+    pub fn logbook(&self) -> &Logbook {
+        &self.logbook
     }
 
     /// `fmi3Terminate`.

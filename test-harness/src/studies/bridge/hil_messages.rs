@@ -1,10 +1,12 @@
 //! The MAVLink messages that PX4 takes for its sensors.
 
-use mavlink::dialects::common::{HIL_GPS_DATA, HIL_SENSOR_DATA, HilSensorUpdatedFlags};
+use mavlink::dialects::common::{
+    HEARTBEAT_DATA, HIL_GPS_DATA, HIL_SENSOR_DATA, HilSensorUpdatedFlags, MavAutopilot, MavState,
+};
 use mavlink::{MAVLinkV2MessageRaw, MavHeader, MessageData};
 
 use super::earth::altitude_at;
-use super::sensors::{Fix, Sensed};
+use super::sensed::{Fix, Sensed};
 
 /// The bits of each sensor in `fields_updated`.
 const ACCELEROMETER: u32 = 0x0007;
@@ -15,6 +17,8 @@ const BAROMETER: u32 = 0x1A00;
 const LARGEST_FORCE: f64 = 156.9;
 const LARGEST_RATE: f64 = 34.9;
 const GAUSS_PER_TESLA: f64 = 1e4;
+/// In µs. A sensor without noise may take a new sample with the old value, and PX4 gives up on a silent one.
+const LONGEST_HOLD: u64 = 200_000;
 
 #[derive(Default)]
 pub struct HilMessages {
@@ -24,6 +28,8 @@ pub struct HilMessages {
     pub time: u64,
     sequence: u8,
     last_fix: Option<f64>,
+    /// When the magnetometer and the barometer last had a new sample, and its value.
+    last_samples: [Option<(u64, [f64; 3])>; 2],
 }
 
 impl HilMessages {
@@ -39,13 +45,13 @@ impl HilMessages {
         let [xacc, yacc, zacc] = accel.value.map(|it| within(it, LARGEST_FORCE)).into();
         let [xgyro, ygyro, zgyro] = gyro.value.map(|it| within(it, LARGEST_RATE)).into();
         let [xmag, ymag, zmag] = (field.value * GAUSS_PER_TESLA).cast().into();
+        let [pressure, temperature] = air.value;
         let valid = [
             (accel.is_valid, ACCELEROMETER),
             (gyro.is_valid, GYROSCOPE),
-            (field.is_valid, MAGNETOMETER),
-            (air.is_valid, BAROMETER),
+            (field.is_valid && self.is_new(0, field.value.into(), sensed), MAGNETOMETER),
+            (air.is_valid && self.is_new(1, [pressure, temperature, 0.0], sensed), BAROMETER),
         ];
-        let [pressure, temperature] = air.value;
         #[rustfmt::skip]
         self.add(&HIL_SENSOR_DATA {
             time_usec: self.time,
@@ -55,6 +61,27 @@ impl HilMessages {
             pressure_alt: altitude_at(pressure) as f32,
             temperature: (temperature - 273.15) as f32,
             fields_updated: HilSensorUpdatedFlags::from_bits_retain(valid.iter().map(|it| u32::from(it.0) * it.1).sum()),
+        });
+    }
+
+    fn is_new(&mut self, sensor: usize, value: [f64; 3], sensed: &Sensed) -> bool {
+        let is_held = |(time, last): (u64, _)| {
+            last == value && (time..time + LONGEST_HOLD).contains(&self.time)
+        };
+        let is_new = !sensed.are_sampled[sensor] || !self.last_samples[sensor].is_some_and(is_held);
+        if is_new {
+            self.last_samples[sensor] = Some((self.time, value));
+        }
+        is_new
+    }
+
+    /// A board starts MAVLink on USB only when it hears one.
+    pub fn add_heartbeat(&mut self) {
+        self.add(&HEARTBEAT_DATA {
+            autopilot: MavAutopilot::MAV_AUTOPILOT_INVALID,
+            system_status: MavState::MAV_STATE_ACTIVE,
+            mavlink_version: 3,
+            ..HEARTBEAT_DATA::DEFAULT
         });
     }
 

@@ -3,13 +3,13 @@
 use std::ops::RangeInclusive;
 
 use anyhow::Result;
+use serde::{Deserialize, Serialize};
 
-use crate::importer::catalog::Catalog;
 use crate::importer::instance::Instance;
 use crate::importer::selection::Selection;
 
 /// A range that a signal must keep to.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Limit {
     /// A variable, an array or a pattern.
     pub name: String,
@@ -19,9 +19,10 @@ pub struct Limit {
     pub times: RangeInclusive<f64>,
 }
 
-pub struct Watch<'f> {
+/// What a limit's signal has done so far.
+#[derive(Serialize, Deserialize)]
+pub struct Watch {
     limit: Limit,
-    selection: Selection<'f>,
     /// The least and the greatest value within the times.
     extent: Option<[f64; 2]>,
     breach: Option<String>,
@@ -29,23 +30,22 @@ pub struct Watch<'f> {
     reached: f64,
 }
 
-impl<'f> Watch<'f> {
-    pub fn new(limit: &Limit, catalog: &Catalog<'f>) -> Result<Self> {
-        let selection = catalog.select_where(&[&limit.name], |_| true)?;
-        Ok(Self { limit: limit.clone(), selection, extent: None, breach: None, reached: f64::MIN })
+impl Watch {
+    pub fn new(limit: &Limit) -> Self {
+        Self { limit: limit.clone(), extent: None, breach: None, reached: f64::MIN }
     }
 
-    pub fn look(&mut self, instance: &mut Instance) -> Result<()> {
+    pub fn look(&mut self, instance: &mut Instance, selection: &mut Selection) -> Result<()> {
         self.reached = self.reached.max(instance.time());
         if self.limit.times.contains(&instance.time()) {
-            instance.read(&mut self.selection)?;
-            for (at, value) in self.selection.numbers().enumerate() {
+            instance.read(selection)?;
+            for (at, value) in selection.numbers().enumerate() {
                 let [least, greatest] = self.extent.get_or_insert([value; 2]);
                 (*least, *greatest) = (least.min(value), greatest.max(value));
                 if self.breach.is_none() && !self.limit.values.contains(&value) {
                     self.breach = Some(format!(
                         "{} is {value} at t = {}",
-                        self.selection.element_names()[at],
+                        selection.element_names()[at],
                         instance.time()
                     ));
                 }

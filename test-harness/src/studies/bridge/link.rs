@@ -3,8 +3,9 @@
 use std::io;
 
 use anyhow::Result;
+use serde::{Deserialize, Serialize};
 
-use super::sensors::Sensed;
+use super::sensed::Sensed;
 use crate::studies::pace::Pacer;
 
 /// What a link asks for.
@@ -29,7 +30,7 @@ pub enum Output {
 }
 
 /// What has passed over a link.
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct Tally {
     /// Sound frames of outputs from the firmware.
     pub frames: u64,

@@ -6,15 +6,15 @@ use std::path::Path;
 use anyhow::{Context, Result, ensure};
 use serde::Deserialize;
 
-use super::Protocol;
 use super::earth::Origin;
 use super::link::Output;
+use super::protocol::Protocol;
 use crate::files::text::read_text;
 use crate::files::value::Value;
 use crate::importer::catalog::Catalog;
 use crate::importer::fmu::Fmu;
 use crate::importer::selection::Selection;
-use crate::studies::schedule::is_drivable;
+use crate::studies::columns::is_drivable;
 
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields)]

@@ -8,125 +8,17 @@ mod flight;
 mod hil_messages;
 mod limits;
 mod link;
+mod logbook;
 mod map;
+mod plan;
+mod protocol;
 mod px4;
+mod px4_rhythm;
+mod sensed;
 mod sensors;
 
-use std::net::{Ipv4Addr, SocketAddr, UdpSocket};
-use std::path::PathBuf;
-
-use anyhow::{Context, Result, ensure};
-
-use self::ardupilot::ArduPilot;
-use self::betaflight::{Betaflight, Sticks};
-use self::board::Board;
 pub use self::flight::Flight;
 pub use self::limits::Limit;
-use self::link::Link;
-pub use self::link::Tally;
-use self::px4::Px4;
-use super::simulate::Simulation;
-use crate::files::table::Table;
-
-const BETAFLIGHT_STATE_PORT: u16 = 9003;
-const GROUND_STATION_PORT: u16 = 14550;
-
-/// Whose link to speak.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, clap::ValueEnum)]
-#[value(rename_all = "lower")]
-pub enum Protocol {
-    /// JSON over UDP 9002, in lockstep
-    ArduPilot,
-    /// MAVLink over TCP 4560, in lockstep
-    Px4,
-    /// The SITL target's UDP 9002, in real time
-    Betaflight,
-}
-
-impl Protocol {
-    fn name(self) -> &'static str {
-        ["ardupilot", "px4", "betaflight"][self as usize]
-    }
-
-    fn outputs(self) -> usize {
-        [32, 16, 4][self as usize]
-    }
-
-    fn port(self) -> u16 {
-        [9002, 4560, 9002][self as usize]
-    }
-
-    /// ArduPilot's is only for until it has said its own.
-    fn step(self) -> f64 {
-        [0.0025, 0.004, 0.002][self as usize]
-    }
-}
-
-/// What to fly. What is left out is the protocol's usual choice, on loopback.
-#[allow(missing_docs, reason = "these are the flags of the command")]
-pub struct Bridge {
-    pub simulation: Simulation,
-    /// Whether rows are wanted.
-    pub records: bool,
-    pub protocol: Protocol,
-    pub listen: Option<SocketAddr>,
-    pub map: Option<PathBuf>,
-    pub limits: Vec<Limit>,
-    /// For Betaflight.
-    pub sticks: Option<Table>,
-    pub firmware: Option<SocketAddr>,
-    /// For PX4 on a board: the device and its baud rate.
-    pub serial: Option<(PathBuf, u32)>,
-    pub ground_station: Option<SocketAddr>,
-}
-
-impl Bridge {
-    fn step(&self) -> f64 {
-        self.simulation.output_interval.unwrap_or(self.protocol.step())
-    }
-
-    fn check(&self) -> Result<()> {
-        ensure!(
-            self.serial.is_none() || self.protocol == Protocol::Px4,
-            "a serial port is only for px4"
-        );
-        let is_for_betaflight = self.sticks.is_some() || self.firmware.is_some();
-        ensure!(
-            !is_for_betaflight || self.protocol == Protocol::Betaflight,
-            "sticks and the firmware's address are only for betaflight"
-        );
-        Ok(())
-    }
-
-    fn open_link(&self) -> Result<Box<dyn Link>> {
-        let on_loopback = |port| SocketAddr::from((Ipv4Addr::LOCALHOST, port));
-        let address = self.listen.unwrap_or(on_loopback(if self.serial.is_some() {
-            0
-        } else {
-            self.protocol.port()
-        }));
-        let refusal = || format!("can't listen on {address}");
-        if let Some((device, baud)) = &self.serial {
-            let (ground, station) = (
-                UdpSocket::bind(address).with_context(refusal)?,
-                self.ground_station.unwrap_or(on_loopback(GROUND_STATION_PORT)),
-            );
-            return Ok(Box::new(Board::open(device, *baud, ground, station, self.step())?));
-        }
-        Ok(match self.protocol {
-            Protocol::ArduPilot => Box::new(
-                ArduPilot::open(address, self.simulation.output_interval).with_context(refusal)?,
-            ),
-            Protocol::Px4 => Box::new(Px4::open(address, self.step()).with_context(refusal)?),
-            Protocol::Betaflight => {
-                let sticks =
-                    self.sticks.as_ref().map(Sticks::read).transpose()?.unwrap_or_default();
-                let firmware = self.firmware.unwrap_or(on_loopback(BETAFLIGHT_STATE_PORT));
-                Box::new(
-                    Betaflight::open(address, firmware, self.step(), sticks)
-                        .with_context(refusal)?,
-                )
-            }
-        })
-    }
-}
+pub use self::logbook::Logbook;
+pub use self::plan::Bridge;
+pub use self::protocol::Protocol;

@@ -1,13 +1,12 @@
-//! The vehicle's signals as firmware wants them: in SI units, with north-east-down world axes and
-//! forward-right-down body axes.
-
-use std::f64::consts::FRAC_1_SQRT_2;
+//! Reads the signals that a map names, and makes up those that it lacks.
 
 use anyhow::{Context, Result, bail, ensure};
+use model_description::Variability;
 use nalgebra::{Quaternion, UnitQuaternion, Vector3};
 
 use super::earth::{Origin, air_at};
 use super::map::{Body, Map, World};
+use super::sensed::{Fix, Reading, Sensed, enu_from_ned, flu_from_frd};
 use crate::files::units::Conversion;
 use crate::importer::catalog::Catalog;
 use crate::importer::instance::Instance;
@@ -51,48 +50,6 @@ keys! {
     Current "current" 1 "A",
 }
 
-/// Each of these two rotations also turns back the other way.
-pub fn enu_from_ned() -> UnitQuaternion<f64> {
-    UnitQuaternion::new_unchecked(Quaternion::new(0.0, -FRAC_1_SQRT_2, -FRAC_1_SQRT_2, 0.0))
-}
-
-pub fn flu_from_frd() -> UnitQuaternion<f64> {
-    UnitQuaternion::new_unchecked(Quaternion::new(0.0, -1.0, 0.0, 0.0))
-}
-
-#[derive(Default)]
-pub struct Reading<T> {
-    pub value: T,
-    pub is_valid: bool,
-}
-
-#[derive(Default)]
-pub struct Fix {
-    /// It changes with each new fix.
-    pub time: f64,
-    /// Latitude, longitude and altitude.
-    pub place: [f64; 3],
-    pub velocity: Vector3<f64>,
-}
-
-#[derive(Default)]
-pub struct Sensed {
-    pub time: f64,
-    /// These four are the truth, for firmware that makes its own sensors from it.
-    pub position: Vector3<f64>,
-    pub place: [f64; 3],
-    pub velocity: Vector3<f64>,
-    pub attitude: UnitQuaternion<f64>,
-    pub gyro: Reading<Vector3<f64>>,
-    pub accel: Reading<Vector3<f64>>,
-    pub field: Reading<Vector3<f64>>,
-    /// Pressure and temperature.
-    pub air: Reading<[f64; 2]>,
-    pub gps: Reading<Fix>,
-    /// Voltage and current.
-    pub battery: Option<[f64; 2]>,
-}
-
 pub struct Sensors<'f> {
     pub sensed: Sensed,
     selection: Selection<'f>,
@@ -101,6 +58,7 @@ pub struct Sensors<'f> {
     /// For each key that the map has, where its values start among those.
     starts: [Option<usize>; KEYS.len()],
     values: Vec<f64>,
+    are_sampled: [bool; 2],
     frames: (World, Body),
     origin: (Origin, [f64; 2]),
 }
@@ -125,12 +83,11 @@ impl<'f> Sensors<'f> {
                     .collect::<Result<Vec<_>>>()?
                     .concat()
                 {
-                    let own = description
-                        .unit_of(signal.variable)
-                        .filter(|own| !own.is_empty() && !unit.is_empty());
-                    let conversion = own.map_or(Ok(Conversion::NONE), |own| {
-                        Conversion::between(own, unit, &description.unit_definitions)
-                    })?;
+                    let conversion = Conversion::for_variable(
+                        [None, Some(unit).filter(|it| !it.is_empty())],
+                        signal.variable,
+                        description,
+                    )?;
                     conversions.extend(signal.elements.iter().map(|_| conversion));
                     signals.push(signal);
                 }
@@ -169,7 +126,12 @@ impl<'f> Sensors<'f> {
             }
         }
         let selection = catalog.selection(signals);
+        let is_sampled = |key| {
+            starts[key as usize]
+                .is_some_and(|at| selection.places()[at].0.variability() != Variability::Continuous)
+        };
         Ok(Self {
+            are_sampled: [Key::Field, Key::Pressure].map(is_sampled),
             sensed: Sensed::default(),
             sources: selection.places().into_iter().map(|it| it.1).zip(conversions).collect(),
             selection,
@@ -192,8 +154,7 @@ impl<'f> Sensors<'f> {
     pub fn read(&mut self, instance: &mut Instance) -> Result<()> {
         instance.read(&mut self.selection)?;
         let number = |&(place, conversion): &(usize, Conversion)| {
-            conversion.shift
-                + conversion.scale * self.selection.values[place].number().unwrap_or(f64::NAN)
+            conversion.apply(self.selection.values[place].number().unwrap_or(f64::NAN))
         };
         self.values.clear();
         self.values.extend(self.sources.iter().map(number));
@@ -284,6 +245,7 @@ impl<'f> Sensors<'f> {
                 is_valid: is_valid(Key::PressureValid),
             },
             gps: Reading { value: fix, is_valid: is_valid(Key::GpsValid) },
+            are_sampled: self.are_sampled,
             battery: scalar(Key::Voltage).zip(scalar(Key::Current)).map(Into::into),
         })
     }

@@ -7,7 +7,7 @@ use std::path::Path;
 use anyhow::{Result, ensure};
 use zip::CompressionMethod;
 
-use super::skip_unless;
+use super::verdict::skip_unless;
 use crate::importer::archive;
 
 /// Version 2.0 of the zip format. ZIP64 needs 4.5.

@@ -6,10 +6,12 @@
 use anyhow::{Context, Result, ensure};
 use model_description::{Causality, Initial, Unknown, Variability, Variable, VariableType};
 
-use super::skip_unless;
-use super::trial::{Trial, within_range};
+use super::trial::{Trial, can_get_early, within_range};
+use super::verdict::skip_unless;
+use crate::files::value::Value;
+use crate::importer::catalog::one_element;
 use crate::importer::instance::Instance;
-use crate::studies::linearize::{floats, states_and_rates};
+use crate::studies::variables::{floats, states_and_rates};
 
 /// Each known costs a few instances, so a large FMU is sampled.
 const MOST_KNOWNS: usize = 200;
@@ -23,11 +25,13 @@ struct Change<'a> {
     value: f64,
 }
 
-impl Change<'_> {
-    fn apply(self, instance: &mut Instance) -> Result<()> {
-        let mut values = instance.get(&self.variable.name)?;
-        values[self.element] = self.value;
-        instance.set(&self.variable.name, &values)
+impl<'a> Change<'a> {
+    fn apply(self, instance: &mut Instance<'a>) -> Result<()> {
+        let signal = one_element(self.variable, self.variable.name.clone(), self.element);
+        let mut selection = instance.catalog.selection(vec![signal]);
+        let place = selection.places()[0].1;
+        selection.values[place] = Value::from_number(self.value, self.variable.variable_type)?;
+        instance.set_all(vec![(&self.variable.name, selection)])
     }
 
     fn to(self, value: f64) -> Self {
@@ -37,28 +41,42 @@ impl Change<'_> {
 
 /// An instance in Initialization Mode. Its inputs are moved off their start values, where a model
 /// often has a kink or nothing happens.
-fn initializing<'a>(trial: &Trial<'a>, change: Option<Change>) -> Result<Instance<'a>> {
+fn initializing<'a>(trial: &Trial<'a>, change: Option<Change<'a>>) -> Result<Instance<'a>> {
     let (description, mut instance) = (trial.fmu.description(), trial.instantiate()?);
     instance.enter_initialization(trial.experiment())?;
     for input in floats(description, Causality::Input) {
-        let moved =
-            |start| within_range(start + 0.3 * input.nominal.unwrap_or(1.0), input, description);
-        let values: Vec<_> = instance.get(&input.name)?.into_iter().map(moved).collect();
-        instance.set(&input.name, &values)?;
+        instance.set(&input.name, &first_values(&instance, input)?)?;
     }
     change.map_or(Ok(()), |change| change.apply(&mut instance))?;
     Ok(instance)
 }
 
+/// What a known is in such an instance. FMI 2 forbids asking.
+fn first_values(instance: &Instance, known: &Variable) -> Result<Vec<f64>> {
+    let starts = instance.catalog.starts_of(known).unwrap_or(Ok(Vec::new()))?;
+    let starts = (0..instance.catalog.len_of(known))
+        .map(|at| starts.get(at).and_then(Value::number).unwrap_or(0.0));
+    let is_moved = known.causality == Causality::Input && known.variable_type.is_float();
+    let moved = |start| {
+        within_range(
+            start + 0.3 * known.nominal.unwrap_or(1.0),
+            known,
+            instance.fmu().description(),
+        )
+    };
+    Ok(starts.map(|start| if is_moved { moved(start) } else { start }).collect())
+}
+
 /// Every element that can be set during initialization, with its value. Inputs come first.
-fn knowns<'a>(instance: &mut Instance<'a>, types: &[VariableType]) -> Result<Vec<Change<'a>>> {
+fn knowns<'a>(instance: &Instance<'a>, types: &[VariableType]) -> Result<Vec<Change<'a>>> {
     let mut knowns = Vec::new();
     for variable in &instance.fmu().description().model_variables {
         if types.contains(&variable.variable_type)
             && variable.initial() == Some(Initial::Exact)
             && variable.variability() != Variability::Constant
+            && variable.causality != Causality::StructuralParameter
         {
-            let values = instance.get(&variable.name)?.into_iter().enumerate();
+            let values = first_values(instance, variable)?.into_iter().enumerate();
             knowns.extend(values.map(|(element, value)| Change { variable, element, value }));
         }
     }
@@ -72,7 +90,10 @@ fn listed<'a>(
     list: &'a [Unknown],
 ) -> impl Iterator<Item = (&'a Variable, &'a Unknown)> {
     let fmu = trial.fmu;
-    list.iter().filter_map(|unknown| Some((fmu.variable_at(unknown.value_reference)?, unknown)))
+    let all = list
+        .iter()
+        .filter_map(|unknown| Some((fmu.variable_at(unknown.value_reference)?, unknown)));
+    all.filter(|it| can_get_early(it.0, fmu))
 }
 
 fn observe<'a>(instance: &mut Instance<'a>, variables: &[&'a Variable]) -> Result<Vec<f64>> {
@@ -92,11 +113,7 @@ pub fn against_differences(trial: &Trial) -> Result<String> {
     let (knowns, centre, names) = {
         let mut instance = initializing(trial, None)?;
         let names = instance.select_variables(unknowns.iter().copied()).element_names();
-        (
-            knowns(&mut instance, &[VariableType::Float64])?,
-            observe(&mut instance, &unknowns)?,
-            names,
-        )
+        (knowns(&instance, &[VariableType::Float64])?, observe(&mut instance, &unknowns)?, names)
     };
 
     skip_unless(
@@ -194,7 +211,7 @@ pub fn dependencies(trial: &Trial) -> Result<String> {
         .any(|it| it.dependencies.is_some());
     skip_unless(declared, "no dependencies are declared")?;
     let types = [VariableType::Float64, VariableType::Float32, VariableType::Boolean];
-    let knowns = knowns(&mut initializing(trial, None)?, &types)?;
+    let knowns = knowns(&initializing(trial, None)?, &types)?;
     let (initial, outputs): (Vec<_>, Vec<_>) = (
         listed(trial, &structure.initial_unknowns).collect(),
         listed(trial, &structure.outputs).collect(),
@@ -247,11 +264,11 @@ fn gap(left: &[f64], right: &[f64]) -> f64 {
 }
 
 /// An effect through a state shrinks with the step. Feedthrough does not.
-fn feeds_through<'a>(trial: &Trial<'a>, change: Change, output: &'a Variable) -> Result<bool> {
+fn feeds_through<'a>(trial: &Trial<'a>, change: Change<'a>, output: &'a Variable) -> Result<bool> {
     if !trial.fmu.interface()?.can_handle_variable_communication_step_size {
         return Ok(false);
     }
-    let after_step = |change: Option<Change>, step| {
+    let after_step = |change: Option<Change<'a>>, step| {
         let mut instance = initializing(trial, None)?;
         instance.exit_initialization()?;
         change.map_or(Ok(()), |change| change.apply(&mut instance))?;

@@ -3,51 +3,17 @@
 use anyhow::{Context, Result, ensure};
 use model_description::{Causality, Initial, Variable};
 
-use super::trial::Trial;
-use super::{
-    Level, Outcome, Skip, Verdict, derivatives, repeatability, replay, wrong_calls as wrong,
-};
+use super::trial::{Trial, can_get_early};
+use super::verdict::Kind::{self, Abuse, Courtesy, Duty, Form, WrongCall};
+use super::verdict::{Rule, Skip};
+use super::{derivatives, repeatability, replay, wrong_calls as wrong};
 use crate::files::value::Value;
 use crate::importer::api::Api;
-use crate::importer::instance::Experiment;
+use crate::importer::engine::RETURNED_EARLY;
 use crate::importer::log::copy_text;
 
 /// Says what it saw, or fails with what was wrong.
 type Stage = fn(&Trial) -> Result<String>;
-
-#[derive(Clone, Copy)]
-enum Kind {
-    /// A failure would hurt a correct importer.
-    Duty,
-    /// The probe makes a wrong call. FMI 3 demands a refusal, and FMI 2 only advises one.
-    WrongCall,
-    /// It makes a wrong call that neither version demands anything for.
-    Abuse,
-    Courtesy,
-}
-use Kind::{Abuse, Courtesy, Duty, WrongCall};
-
-pub struct Rule {
-    pub name: &'static str,
-    kind: Kind,
-    /// In FMI 3.0.2, and in FMI 2.0.5.
-    sections: [&'static str; 2],
-}
-
-impl Rule {
-    pub fn verdict(&self, is_fmi2: bool, (outcome, detail): (Outcome, String)) -> Verdict {
-        let is_required = matches!((self.kind, is_fmi2), (Duty, _) | (WrongCall, false));
-        let version = if is_fmi2 { "2.0.5" } else { "3.0.2" };
-        Verdict {
-            probe: self.name,
-            level: if is_required { Level::Required } else { Level::Manners },
-            is_wrong_call: matches!(self.kind, WrongCall | Abuse),
-            section: format!("FMI {version}, {}", self.sections[usize::from(is_fmi2)]),
-            outcome,
-            detail,
-        }
-    }
-}
 
 pub struct Probe {
     pub rule: Rule,
@@ -70,13 +36,13 @@ const STATUS: [&str; 2] = ["2.2.4", "2.1.3"];
 const FMU_STATE: [&str; 2] = ["2.2.7.4", "2.1.8"];
 const INSTANCES: [&str; 2] = ["2.2.1", "2.1"];
 
-pub const ARCHIVE: Rule = Rule { name: "archive", kind: Duty, sections: ["2.5", "2.3"] };
-pub const DESCRIPTION: Rule = Rule { name: "description", kind: Duty, sections: ["2.4", "2.2"] };
+pub const ARCHIVE: Rule = Rule { name: "archive", kind: Form, sections: ["2.5", "2.3"] };
+pub const DESCRIPTION: Rule = Rule { name: "description", kind: Form, sections: ["2.4", "2.2"] };
 pub const SILENCE: Rule = Rule { name: "silence", kind: Courtesy, sections: ["2.3.1", "2.1.5"] };
 
 #[rustfmt::skip]
 pub const PROBES: &[Probe] = &[
-    probe("symbols", Duty, ["2.2.1", "2.1.1"], &[symbols]),
+    probe("symbols", Form, ["2.2.1", "2.1.1"], &[symbols]),
     Probe { is_foundation: true, ..probe("simulation", Duty, ["2.3", "2.1.6"], &[simulation]) },
     probe("start-values", Duty, ["2.4.7.5", "2.2.7"], &[start_values]),
     probe("sample-result", Courtesy, ["2.5.1.6", "2.3.1"], &[replay::sample_result]),
@@ -129,7 +95,7 @@ fn is_needed(name: &str, trial: &Trial) -> Result<bool> {
 }
 
 fn symbols(trial: &Trial) -> Result<String> {
-    let (api, mut needed) = (trial.fmu.api()?, Vec::new());
+    let (api, mut needed) = (trial.fmu.binary(0)?.api, Vec::new());
     for &name in Api::NAMES {
         needed.extend(is_needed(name, trial)?.then_some(name));
     }
@@ -147,13 +113,13 @@ fn simulation(trial: &Trial) -> Result<String> {
     let mut run = trial.start()?;
     trial.set_pace(&mut run)?;
     run.instance.terminate()?;
-    let without_leave = run.instance.progress().has_returned_without_leave;
+    let without_leave = run.instance.warnings().iter().any(|it| it.starts_with(RETURNED_EARLY));
     ensure!(!without_leave, "it returns early from a step, although earlyReturnAllowed is false");
     Ok(format!("runs {} steps, to t = {}", run.steps_done(), run.time()))
 }
 
 /// It reads in Initialization Mode, as no earlier get is allowed. By then the FMU may have changed
-/// a start value that is only approximate.
+/// a start value that is only approximate. FMI 2 gives inputs and parameters only after that mode.
 fn start_values(trial: &Trial) -> Result<String> {
     let (description, mut instance) = (trial.fmu.description(), trial.instantiate()?);
     let is_exact = |it: &&Variable| {
@@ -161,12 +127,19 @@ fn start_values(trial: &Trial) -> Result<String> {
             && it.initial() == Some(Initial::Exact)
             && !it.start_values().is_empty()
     };
-    let mut selection =
-        instance.select_variables(description.model_variables.iter().filter(is_exact));
-    instance
-        .enter_initialization(Experiment { start_time: trial.grid.start, ..trial.experiment() })?;
-    instance.read(&mut selection).map_err(|error| Skip(format!("they can't be read: {error}")))?;
-    for (signal, values) in selection.signals().iter().zip(selection.cells()) {
+    let exact = description.model_variables.iter().filter(is_exact);
+    let (early, mut late): (Vec<_>, Vec<_>) = exact.partition(|it| can_get_early(it, trial.fmu));
+    late.retain(|it| matches!(it.causality, Causality::Input | Causality::Parameter));
+    let [mut early, mut late] = [early, late].map(|it| instance.select_variables(it));
+    instance.enter_initialization(trial.experiment())?;
+    let read = instance
+        .read(&mut early)
+        .and_then(|()| instance.exit_initialization())
+        .and_then(|()| instance.read(&mut late));
+    read.map_err(|error| Skip(format!("they can't be read: {error}")))?;
+    for (signal, values) in
+        [&early, &late].into_iter().flat_map(|it| it.signals().iter().zip(it.cells()))
+    {
         let starts = signal.variable.start_values().into_iter().cycle();
         for ((name, actual), start) in signal.elements.iter().zip(values).zip(starts) {
             let same = is_spelt_by(actual, &Value::declared(start, signal.variable)?);
@@ -176,7 +149,7 @@ fn start_values(trial: &Trial) -> Result<String> {
             );
         }
     }
-    Ok(format!("{} start values match the binary", selection.signals().len()))
+    Ok(format!("{} start values match the binary", early.signals().len() + late.signals().len()))
 }
 
 /// Exporters write a float with as few as six digits, and a Binary in either letter case.

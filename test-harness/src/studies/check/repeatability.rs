@@ -1,15 +1,16 @@
-//! Probes that demand the very same bits from a run that is repeated in some way.
+//! Probes that repeat a run in some way, and compare the results.
 
 use std::fs;
 
-use anyhow::{Context, Result, anyhow, ensure};
+use anyhow::{Context, Result, anyhow};
 use model_description::{Causality, Variable};
 
-use super::skip_unless;
 use super::trial::{Row, Trial, expect_same, row, within_range};
+use super::verdict::skip_unless;
 use crate::importer::instance::Instance;
-use crate::studies::linearize::floats;
+use crate::process::frames::{decode, encode};
 use crate::studies::simulate::Simulation;
+use crate::studies::variables::floats;
 
 const THREADS: usize = 4;
 
@@ -78,33 +79,20 @@ pub fn save(trial: &Trial) -> Result<String> {
     )?;
     let (mut run, middle) = trial.halfway()?;
     fs::write(trial.scratch.join("state"), run.instance.save_state()?)?;
-    let rest = as_text(&trial.finish(&mut run)?);
-    fs::write(trial.scratch.join("rest"), serde_json::to_vec(&(middle, rest))?)?;
+    let rest = trial.finish(&mut run)?;
+    fs::write(trial.scratch.join("rest"), encode(&(middle, rest))?)?;
     Ok(String::new())
 }
 
 pub fn restore(trial: &Trial) -> Result<String> {
-    let (middle, unbroken): (u64, Vec<String>) =
-        serde_json::from_slice(&fs::read(trial.scratch.join("rest"))?)?;
+    let (middle, unbroken): (u64, Vec<Row>) = decode(&fs::read(trial.scratch.join("rest"))?)?;
     let initial_state = Some(fs::read(trial.scratch.join("state"))?);
     let start_time = Some(trial.grid.start);
     let resumed = Simulation { initial_state, start_time, ..trial.simulation.clone() };
     let mut run = trial.start_on(&resumed, trial.instantiate()?)?;
     run.seek(middle)?;
-    let resumed = as_text(&trial.finish(&mut run)?);
-    let difference = resumed.iter().zip(&unbroken).find(|(resumed, unbroken)| resumed != unbroken);
-    if let Some((resumed, unbroken)) = difference {
-        return Err(anyhow!("in another process {resumed}, but unbroken {unbroken}"));
-    }
-    ensure!(resumed.len() == unbroken.len(), "in another process the run has another length");
+    expect_same(&trial.finish(&mut run)?, &unbroken).context("in another process")?;
     Ok("a new process goes on from a serialized state with the same bits".into())
-}
-
-fn as_text(rows: &[Row]) -> Vec<String> {
-    let texts = rows.iter().flat_map(|(time, values)| {
-        values.iter().map(move |(name, value)| format!("{name} is {value} at t = {time}"))
-    });
-    texts.collect()
 }
 
 pub fn instances(trial: &Trial) -> Result<String> {

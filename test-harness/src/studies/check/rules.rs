@@ -6,26 +6,55 @@ use anyhow::{Result, anyhow, bail, ensure};
 use model_description::{Causality, Initial, Unknown, Variability, Variable, VariableType};
 
 use super::names::is_structured;
+use super::verdict::{Breach, Sections};
 use crate::files::value::Value;
 use crate::importer::catalog::Catalog;
 use crate::importer::fmu::Fmu;
-use crate::studies::linearize::states_and_rates;
+use crate::studies::variables::states_and_rates;
 
 pub fn description(fmu: &Fmu) -> Result<String> {
     let (description, catalog) = (fmu.description(), Catalog::new(fmu)?);
-    let variables = &description.model_variables;
+    let under = |sections: Sections, kept: Result<()>| {
+        kept.map_err(|problem| Breach(format!("{problem:#}"), sections))
+    };
+    let each = |rule: &dyn Fn(&Variable) -> Result<()>| {
+        description
+            .model_variables
+            .iter()
+            .try_for_each(|it| rule(it).map_err(|problem| anyhow!("{} {problem}", it.name)))
+    };
+    under(["2.4.7", "2.2.7"], identities(fmu))?;
+    under(["2.4.7.5.1", "2.2.9"], naming(fmu))?;
+    under(["2.4.7.4", "2.2.7"], each(&kind))?;
+    under(["2.4.7.5", "2.2.7"], each(&start))?;
+    under(["2.4.3", "2.2.2"], each(&|it| unit(it, fmu)))?;
+    under(["2.4.4", "2.2.3"], each(&|it| declared_type(it, fmu)))?;
+    under(["2.4.7.2", "2.2.7"], each(&|it| shape(it, &catalog)))?;
+    under(["2.4.2", "4.3.1"], interfaces(fmu))?;
+    under(["2.4.8", "2.2.8"], structure(fmu))?;
+    Ok(format!(
+        "{} variables and the model structure follow the rules",
+        description.model_variables.len()
+    ))
+}
+
+fn naming(fmu: &Fmu) -> Result<()> {
+    let description = fmu.description();
     let is_flat = description.variable_naming_convention.as_deref() != Some("structured");
+    let mut names = description.model_variables.iter().flat_map(Variable::names);
+    if let Some(name) = names.find(|name| !is_flat && !is_structured(name)) {
+        bail!("{name} is no structured name, as variableNamingConvention says it is");
+    }
+    Ok(())
+}
+
+fn identities(fmu: &Fmu) -> Result<()> {
+    let (description, variables) = (fmu.description(), &fmu.description().model_variables);
     let (mut names, mut references) = (HashSet::new(), HashSet::new());
     for variable in variables {
         let (name, reference) = (&variable.name, variable.value_reference);
         ensure!(variable.names().all(|name| names.insert(name)), "the name {name} is used twice");
         ensure!(references.insert(reference), "the value reference {reference} is used twice");
-        if let Some(name) = variable.names().find(|name| !is_flat && !is_structured(name)) {
-            bail!("{name} is no structured name, as variableNamingConvention says it is");
-        }
-        attributes(variable, fmu)
-            .and_then(|()| shape(variable, &catalog))
-            .map_err(|problem| anyhow!("{name} {problem}"))?;
     }
     let independent = variables.iter().filter(|it| it.causality == Causality::Independent).count();
     let is_optional = description.is_fmi2() && independent == 0;
@@ -33,6 +62,11 @@ pub fn description(fmu: &Fmu) -> Result<String> {
         independent == 1 || is_optional,
         "it has {independent} independent variables rather than 1"
     );
+    Ok(())
+}
+
+fn interfaces(fmu: &Fmu) -> Result<()> {
+    let description = fmu.description();
     let interfaces =
         [&description.co_simulation, &description.model_exchange, &description.scheduled_execution];
     ensure!(interfaces.iter().any(|it| it.is_some()), "it declares no interface");
@@ -44,13 +78,11 @@ pub fn description(fmu: &Fmu) -> Result<String> {
         let consistent = interface.can_get_and_set_fmu_state || !interface.can_serialize_fmu_state;
         ensure!(consistent, "canSerializeFMUState needs canGetAndSetFMUState");
     }
-    structure(fmu)?;
-    Ok(format!("{} variables and the model structure follow the rules", variables.len()))
+    Ok(())
 }
 
-fn attributes(variable: &Variable, fmu: &Fmu) -> Result<()> {
+fn kind(variable: &Variable) -> Result<()> {
     use {Causality::*, Initial::*, Variability::*};
-    let description = fmu.description();
     let (causality, variability, initial) =
         (variable.causality, variable.variability(), variable.initial());
     let legal = match (causality, variability) {
@@ -68,20 +100,35 @@ fn attributes(variable: &Variable, fmu: &Fmu) -> Result<()> {
         variability != Continuous || variable.variable_type.is_float(),
         "is continuous, but no float"
     );
-    let needs_start =
-        matches!(initial, Some(Exact | Approx)) && variable.variable_type != VariableType::Clock;
+    Ok(())
+}
+
+fn unit(variable: &Variable, fmu: &Fmu) -> Result<()> {
+    if let Some(unit) = fmu.description().unit_of(variable) {
+        ensure!(
+            fmu.description().unit_definitions.iter().any(|it| it.name == unit),
+            "has the undefined unit {unit}"
+        );
+    }
+    Ok(())
+}
+
+fn declared_type(variable: &Variable, fmu: &Fmu) -> Result<()> {
+    let is_defined =
+        variable.declared_type.is_none() || fmu.description().declared_type(variable).is_some();
+    ensure!(is_defined, "has an undefined declaredType");
+    Ok(())
+}
+
+fn start(variable: &Variable) -> Result<()> {
+    let needs_start = matches!(variable.initial(), Some(Initial::Exact | Initial::Approx))
+        && variable.variable_type != VariableType::Clock;
     let has_start = variable.start.is_some() || !variable.start_elements.is_empty();
     ensure!(
         has_start == needs_start,
         "{} a start value",
         if needs_start { "needs" } else { "may not have" }
     );
-    if let Some(unit) = description.unit_of(variable) {
-        let defined = description.unit_definitions.iter().any(|it| it.name == unit);
-        ensure!(defined, "has the undefined unit {unit}");
-    }
-    let typed = variable.declared_type.is_none() || description.declared_type(variable).is_some();
-    ensure!(typed, "has an undefined declaredType");
     let is_text = matches!(variable.variable_type, VariableType::String | VariableType::Binary);
     let is_misplaced =
         if is_text { variable.start.is_some() } else { !variable.start_elements.is_empty() };

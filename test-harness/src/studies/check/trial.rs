@@ -8,18 +8,22 @@ use std::time::{Duration, Instant};
 use anyhow::{Result, bail, ensure};
 use model_description::{Causality, ModelDescription, Variable};
 
-use super::{replay, skip_unless};
+use super::sample::samples;
+use super::verdict::{SlightDifference, skip_unless};
 use crate::files::result_file::ResultWriter;
 use crate::files::table::Table;
 use crate::files::value::Value;
+use crate::importer::engine::Experiment;
 use crate::importer::fmu::Fmu;
-use crate::importer::instance::{Experiment, Instance};
+use crate::importer::instance::Instance;
 use crate::importer::link::Request;
 use crate::studies::grid::Grid;
-use crate::studies::linearize::floats;
 use crate::studies::run::Run;
 use crate::studies::simulate::{Extras, Simulation};
+use crate::studies::variables::floats;
 
+/// Runs that differ by this part of a signal's size give another result.
+const NOTABLE_DIFFERENCE: f64 = 1e-3;
 const MOST_STEPS: u64 = 1000;
 /// Where the first run leaves the number of steps that later ones can afford.
 const STEPS_FILE: &str = "steps";
@@ -60,7 +64,7 @@ impl<'a> Trial<'a> {
         simulation.stop_time = Some(whole.time_of(whole.steps.min(steps.unwrap_or(MOST_STEPS))));
         let grid = simulation.grid(fmu, None)?;
         // A sample that can't be read is the finding of another probe.
-        let sample = replay::samples(fmu).unwrap_or_default().into_iter().find_map(|it| it.input);
+        let sample = samples(fmu).unwrap_or_default().into_iter().find_map(|it| it.input);
         simulation.input = Some(sample.map_or_else(|| made_up_input(fmu, &grid), Ok)?);
         Ok(Self { fmu, simulation, grid, scratch, began: Instant::now(), time_limit, mutes: true })
     }
@@ -74,12 +78,17 @@ impl<'a> Trial<'a> {
         let is_solitary = self.fmu.interface()?.can_be_instantiated_only_once_per_process;
         let is_allowed = !HAS_INSTANTIATED.swap(true, Ordering::Relaxed) || !is_solitary;
         skip_unless(is_allowed, "it can be instantiated only once per process")?;
-        Instance::requested(self.fmu, Request { mutes: self.mutes, ..Request::default() }, &[])
+        Instance::requested(self.fmu, Request { mutes: self.mutes, ..Request::default() })
     }
 
     pub fn experiment(&self) -> Experiment {
         let tolerance = self.fmu.description().default_experiment.and_then(|it| it.tolerance);
-        Experiment { start_time: self.grid.start, stop_time: Some(self.grid.stop), tolerance }
+        Experiment {
+            start_time: self.grid.start,
+            stop_time: Some(self.grid.stop),
+            tolerance,
+            step_size: None,
+        }
     }
 
     pub fn start(&self) -> Result<Run<'a>> {
@@ -89,7 +98,7 @@ impl<'a> Trial<'a> {
     pub fn start_on(&self, simulation: &Simulation, instance: Instance<'a>) -> Result<Run<'a>> {
         let mut run =
             simulation.start_on(instance, Extras { overtime: Some(0.0), ..Extras::default() })?;
-        run.records_events = false;
+        (run.records_events, run.ramp_tolerance) = (false, None);
         Ok(run)
     }
 
@@ -150,16 +159,44 @@ pub fn row(run: &Run) -> Row {
     )
 }
 
-/// Fails at the first value that differs in any bit.
+/// Fails at the first value that differs notably, or else at the first that differs in any bit.
 pub fn expect_same(actual: &[Row], expected: &[Row]) -> Result<()> {
+    let size_of = |at: usize| {
+        expected
+            .iter()
+            .filter_map(|row| row.1[at].1.number())
+            .fold(0.0, |size, it| it.abs().max(size))
+    };
+    let sizes: Vec<f64> = (0..expected.first().map_or(0, |row| row.1.len())).map(size_of).collect();
+    let mut slight = None;
     for ((time, values), (_, wanted)) in actual.iter().zip(expected) {
-        if let Some(((name, value), (_, wanted))) = values.iter().zip(wanted).find(|(a, b)| a != b)
+        for (((name, value), (_, wanted)), size) in
+            values.iter().zip(wanted).zip(&sizes).filter(|((a, b), _)| a != b)
         {
-            bail!("{name} is {value} rather than {wanted} at t = {time}");
+            let sentence = format!("{name} is {value} rather than {wanted} at t = {time}");
+            let gap =
+                value.number().zip(wanted.number()).map(|(value, wanted)| (value - wanted).abs());
+            ensure!(gap.is_some_and(|gap| gap <= NOTABLE_DIFFERENCE * size), sentence);
+            slight.get_or_insert(sentence);
         }
     }
     ensure!(actual.len() == expected.len(), "{} rows rather than {}", actual.len(), expected.len());
-    Ok(())
+    slight.map_or(Ok(()), |sentence| bail!(SlightDifference(sentence)))
+}
+
+/// Whether the standard allows a get in Initialization Mode. FMI 2 does for outputs, states and their derivatives.
+pub fn can_get_early(variable: &Variable, fmu: &Fmu) -> bool {
+    let rates = fmu
+        .description()
+        .model_structure
+        .continuous_state_derivatives
+        .iter()
+        .map(|it| it.value_reference);
+    let mut moving =
+        rates.flat_map(|rate| [Some(rate), fmu.variable_at(rate).and_then(|it| it.derivative)]);
+    !fmu.description().is_fmi2()
+        || variable.causality == Causality::Output
+        || moving.any(|it| it == Some(variable.value_reference))
 }
 
 /// The nearest value within a variable's declared range.

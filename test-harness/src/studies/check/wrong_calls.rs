@@ -7,8 +7,9 @@ use anyhow::{Context, Result, bail, ensure};
 use model_description::{Causality, Initial, Variability, Variable, VariableType};
 
 use super::trial::{Trial, expect_same};
-use super::{Skip, skip_unless};
-use crate::importer::instance::{Experiment, Instance};
+use super::verdict::{Skip, skip_unless};
+use crate::importer::engine::Experiment;
+use crate::importer::instance::Instance;
 use crate::importer::link::{CallError, Status, call};
 
 /// What is wrong, how far the instance is taken first, and the call.
@@ -53,7 +54,7 @@ pub const READ_ONLY: &[WrongCall] = &[
 ];
 
 pub const WRONG_COUNT: &[WrongCall] = &[("a get with too large a count", Stepping, |it, _| {
-    skip_unless(!it.link.api.is_fmi2, "FMI 2 has no such count")?;
+    skip_unless(!it.link()?.api.is_fmi2, "FMI 2 has no such count")?;
     let variable = find(it, |it| it.causality == Causality::Output)?;
     get(it, variable.reference_in_calls(), it.catalog.len_of(variable) + 1)
 })];
@@ -88,14 +89,17 @@ pub const NULL_POINTER: &[WrongCall] = &[
         get_raw(it, &variable.reference_in_calls(), null_mut(), it.catalog.len_of(variable))
     }),
     ("NULL results of a step", Stepping, |it, trial| {
-        skip_unless(!it.link.api.is_fmi2 && !it.fmu().is_exchanged(), "its steps have no results")?;
+        skip_unless(
+            !it.link()?.api.is_fmi2 && !it.fmu().is_exchanged(),
+            "its steps have no results",
+        )?;
         let (flag, step) = (null_mut(), trial.grid.interval);
-        call!(it.link, fmi3DoStep(it.time, step, false, flag, flag, flag, null_mut()))
+        call!(it.link()?, fmi3DoStep(it.time, step, false, flag, flag, flag, null_mut()))
     }),
     ("a NULL instance", Stepping, |it, _| {
-        let handle = it.link.handle.replace(null_mut());
+        let handle = it.link()?.handle.replace(null_mut());
         let outcome = it.terminate();
-        it.link.handle.set(handle);
+        it.link()?.handle.set(handle);
         outcome
     }),
 ];
@@ -139,17 +143,17 @@ fn get_raw(
     values: *mut f64,
     count: usize,
 ) -> Result<()> {
-    if instance.link.api.is_fmi2 {
-        return call!(instance.link, fmi2GetReal(reference, 1, values));
+    if instance.link()?.api.is_fmi2 {
+        return call!(instance.link()?, fmi2GetReal(reference, 1, values));
     }
-    call!(instance.link, fmi3GetFloat64(reference, 1, values, count))
+    call!(instance.link()?, fmi3GetFloat64(reference, 1, values, count))
 }
 
 fn set(instance: &mut Instance, reference: u32, values: &[f64]) -> Result<()> {
-    if instance.link.api.is_fmi2 {
-        return call!(instance.link, fmi2SetReal(&reference, 1, values.as_ptr()));
+    if instance.link()?.api.is_fmi2 {
+        return call!(instance.link()?, fmi2SetReal(&reference, 1, values.as_ptr()));
     }
-    call!(instance.link, fmi3SetFloat64(&reference, 1, values.as_ptr(), values.len()))
+    call!(instance.link()?, fmi3SetFloat64(&reference, 1, values.as_ptr(), values.len()))
 }
 
 fn overwrite(instance: &mut Instance, value: f64, suits: fn(&Variable) -> bool) -> Result<()> {

@@ -1,6 +1,5 @@
 //! A log as inputs and measurements, and the run that goes with it.
 
-use std::path::PathBuf;
 use std::sync::Arc;
 
 use anyhow::{Context, Result, ensure};
@@ -9,35 +8,37 @@ use model_description::Causality;
 use super::timing::{Timing, has_feedthrough};
 use crate::files::series::{Column, Series};
 use crate::files::table::Table;
-use crate::importer::Given;
+use crate::importer::assignment::Given;
 use crate::importer::catalog::Catalog;
 use crate::importer::fmu::Fmu;
 use crate::importer::instance::Instance;
-use crate::studies::schedule::{Schedule, Source, find_signals, is_measured};
+use crate::studies::columns::{Source, is_measured};
+use crate::studies::grid::Grid;
+use crate::studies::schedule::Schedule;
 use crate::studies::simulate::{Extras, Simulation};
 
 pub struct Log<'f> {
     fmu: &'f Fmu,
     /// It records the measured signals, and prints nothing.
     simulation: Simulation,
-    pub schedule: Option<Arc<Schedule<'f>>>,
+    /// The ways to read its inputs, beginning with the usual one. A log without inputs has only that.
+    pub readings: Vec<(Timing, Option<Arc<Schedule<'f>>>)>,
     /// With NaN in its gaps.
     pub measured: Series,
     pub notes: Vec<String>,
-    /// The ways to read its inputs, beside holding them.
-    pub timings: Vec<Timing>,
-    /// If outputs follow inputs at once, the length of a last, tiny step with each row's own inputs.
-    /// The standard allows no get straight after a set.
-    catching_up: Option<f64>,
-    /// Where steps end, after the start time.
+    longest_step: f64,
+    /// The start time, and where the outputs are read.
     stops: Vec<f64>,
     /// For each row, the stop at or after it, and how far back towards the one before it lies.
     places: Vec<(usize, f64)>,
 }
 
+/// The model's values in every row, signal by signal, and the warnings of its run.
+pub type Modelled = (Vec<f64>, Vec<String>);
+
 impl<'f> Log<'f> {
     pub fn new(table: &Table, catalog: &Catalog<'f>, given: &Simulation) -> Result<Self> {
-        let mut schedule = Schedule::of_log(table, catalog)?;
+        let (fmu, mut schedule) = (catalog.fmu, Schedule::of_log(table, catalog)?);
         let all = &schedule.times;
         let (start, stop) =
             (given.start_time.unwrap_or(all[0]), given.stop_time.unwrap_or(all[all.len() - 1]));
@@ -46,80 +47,79 @@ impl<'f> Log<'f> {
         let (measured, ignored) =
             measurements(table, &schedule, rows, catalog, &given.output_variables)?;
 
-        let mut gaps: Vec<_> =
-            measured.times.windows(2).map(|it| it[1] - it[0]).filter(|&it| it > 0.0).collect();
-        gaps.sort_by(f64::total_cmp);
+        // The rows before those that count still lead up to them.
+        let first = if given.initial_state.is_some() { start } else { start.min(all[0]) };
+        let last = measured.times[measured.times.len() - 1];
         let mut simulation = Simulation {
-            // The rows before those that count still lead up to them.
-            start_time: Some(if given.initial_state.is_some() { start } else { start.min(all[0]) }),
-            stop_time: measured.times.last().copied(),
+            start_time: Some(first),
+            stop_time: Some(last),
+            output_interval: given.output_interval.or(Some(last - first).filter(|&it| it > 0.0)),
             output_variables: measured.columns.iter().map(|it| it.name.clone()).collect(),
             ..given.clone()
         };
         simulation.logging.messages = simulation.logging.debug;
-        let fmu = catalog.fmu;
-        // The members of a system exchange their values only between steps.
-        if simulation.grid(fmu, None)?.variable_step && given.output_interval.is_none() {
-            let declared = fmu
-                .assembly
-                .as_ref()
-                .and(fmu.description().default_experiment)
-                .and_then(|it| it.step_size);
-            simulation.output_interval =
-                gaps.get(gaps.len() / 2).map(|&usual| declared.map_or(usual, |it| it.min(usual)));
-        }
-        let stops = stops(&mut simulation, fmu, &all[..all.partition_point(|&it| it <= stop)])?;
+        let step = simulation.grid(fmu, None)?.step;
+        (simulation.output_interval, simulation.step_size) = (
+            step.or(simulation.output_interval),
+            given.step_size.or(step.filter(|_| fmu.assembly.is_none())),
+        );
+        let (stops, places) = stops(&simulation.grid(fmu, None)?, &measured.times);
+        simulation.stop_time = stops.last().copied();
         let grid = simulation.grid(fmu, None)?;
-        let slack = grid.slack();
-        let place = |&time: &f64| {
-            let next = stops.partition_point(|&it| it < time - slack);
-            (
-                next,
-                if stops[next] - time <= slack {
-                    0.0
-                } else {
-                    (stops[next] - time) / (stops[next] - stops[next - 1])
-                },
-            )
-        };
-        let places = measured.times.iter().map(place).collect();
 
+        let shortest_gap = all
+            .windows(2)
+            .map(|it| it[1] - it[0])
+            .filter(|&it| it > 0.0)
+            .fold(last - first, f64::min);
+        let moment = (1e-6 * shortest_gap).max(1e3 * grid.rounding(last));
+        let moment =
+            if step.is_none() && has_feedthrough(&measured, catalog) { moment } else { 0.0 };
         schedule.ignored.clear();
-        let schedule = Some(schedule).filter(|it| !it.sources.is_empty()).map(Arc::new);
-        let mut notes = simulation.notes(catalog, schedule.as_deref(), &grid);
+        let has_inputs = !schedule.tracks.is_empty();
+        let timings =
+            [Timing::Held].into_iter().chain(Timing::others(moment > 0.0).filter(|_| has_inputs));
+        let readings: Vec<_> = timings
+            .map(|it| (it, has_inputs.then(|| Arc::new(schedule.read_as(it.reading(moment))))))
+            .collect();
+        let mut notes = simulation.notes(catalog, readings[0].1.as_deref(), &grid);
         notes.extend(
             (!ignored.is_empty())
                 .then(|| format!("these columns of the log are not used: {}", ignored.join(", "))),
         );
-        // In Model Exchange the inputs follow their ramps, as in any run.
-        let is_sampled = schedule.is_some() && !fmu.is_exchanged();
-        let catching_up = (is_sampled && grid.variable_step && has_feedthrough(&measured, catalog))
-            .then_some(10.0 * slack);
-        let timings = Timing::others(catching_up.is_some()).filter(|_| is_sampled).collect();
-        Ok(Self { fmu, simulation, schedule, measured, notes, timings, catching_up, stops, places })
+        let longest_step =
+            given.output_interval.filter(|_| step.is_none()).unwrap_or(f64::INFINITY);
+        Ok(Self { fmu, simulation, readings, measured, notes, longest_step, stops, places })
     }
 
-    /// The model's values in every row, signal by signal.
+    /// `on_row` is called whenever the run has moved on.
     pub fn simulate(
         &self,
         values: Vec<(&str, Given)>,
         timing: Timing,
-        copies: &[PathBuf],
-    ) -> Result<Vec<f64>> {
-        let instance = Instance::requested(self.fmu, self.simulation.request(self.fmu), copies)?;
-        let extras = Extras { values, prepared: Some(&self.schedule), overtime: Some(0.0) };
-        let mut run = self.simulation.start_on(instance, extras)?;
+        on_row: &mut dyn FnMut(),
+    ) -> Result<Modelled> {
+        let instance = Instance::requested(self.fmu, self.simulation.request(self.fmu))?;
+        let prepared = self.readings.iter().find(|it| it.0 == timing).map(|it| &it.1);
+        let mut run =
+            self.simulation.start_on(instance, Extras { values, prepared, overtime: Some(0.0) })?;
         let mut recorded: Vec<_> = run.outputs().numbers().collect();
         for &stop in &self.stops[1..] {
-            run.input_lead = timing.lead();
-            if let Some(tiny) =
-                self.catching_up.filter(|&it| timing.catches_up() && run.time() < stop - 2.0 * it)
-            {
-                run.move_to(stop - tiny)?;
-                run.input_lead = 2.0;
+            while run.time() < stop {
+                let pieces = ((stop - run.time()) / self.longest_step - 1e-6).ceil();
+                run.move_to(if pieces > 1.0 {
+                    run.time() + (stop - run.time()) / pieces
+                } else {
+                    stop
+                })?;
+                ensure!(
+                    run.time() == stop || !run.instance.progress().has_ended,
+                    "the FMU ended the run at t = {}",
+                    run.time()
+                );
+                on_row();
             }
-            run.move_to(stop).and_then(|()| run.read_row())?;
-            ensure!(run.time() == stop, "the FMU ended the run at t = {}", run.time());
+            run.read_row()?;
             recorded.extend(run.outputs().numbers());
         }
         run.instance.terminate()?;
@@ -137,35 +137,32 @@ impl<'f> Log<'f> {
                 [stop, stop.saturating_sub(1)].map(|it| recorded[it * width + signal]);
             late + back * (early - late)
         };
-        Ok((0..width)
-            .flat_map(|signal| self.places.iter().map(move |place| value(signal, place)))
-            .collect())
+        let values =
+            (0..width).flat_map(|signal| self.places.iter().map(move |place| value(signal, place)));
+        Ok((values.collect(), run.instance.warnings()))
     }
 }
 
-/// The start time, and where each step ends: at every row, and within gaps at about the interval.
-/// An FMU with a fixed step runs on past the last row, and is interpolated.
-fn stops(simulation: &mut Simulation, fmu: &Fmu, rows: &[f64]) -> Result<Vec<f64>> {
-    let mut grid = simulation.grid(fmu, None)?;
-    if !grid.variable_step {
-        grid.steps += u64::from(grid.time_of(grid.steps) < grid.stop - grid.slack());
-        (simulation.output_interval, simulation.stop_time) =
-            (Some(grid.interval), Some(grid.time_of(grid.steps)));
-        return Ok((0..=grid.steps).map(|row| grid.time_of(row)).collect());
-    }
-    let (mut stops, mut last) = (vec![grid.start], grid.start);
+/// The stops of a run, and each row's place among them. With fixed steps, a row between two is interpolated.
+fn stops(grid: &Grid, rows: &[f64]) -> (Vec<f64>, Vec<(usize, f64)>) {
+    let (mut stops, mut places) = (vec![grid.start], Vec::new());
     for &time in rows {
-        if time - last > grid.slack() {
-            let pieces = ((time - last) / grid.interval).round().max(1.0);
-            stops.extend(
-                (1..pieces as u64)
-                    .map(|piece| last + (time - last) * piece as f64 / pieces)
-                    .chain([time]),
-            );
-            last = time;
+        let slack = if grid.step.is_some() { grid.slack() } else { grid.rounding(time) };
+        let [before, after] = match grid.step_around(time) {
+            Some([before, _]) if time - before <= slack => [before; 2],
+            around => around.unwrap_or([time; 2]),
+        };
+        for stop in [before, after] {
+            if stop > stops[stops.len() - 1] + slack {
+                stops.push(stop);
+            }
         }
+        places.push((
+            stops.len() - 1,
+            if before < after { (after - time) / (after - before) } else { 0.0 },
+        ));
     }
-    Ok(stops)
+    (stops, places)
 }
 
 /// The columns of floats that the FMU calculates, and the names of those that are left over.
@@ -183,18 +180,17 @@ fn measurements(
     for (index, header) in
         table.names().enumerate().filter(|it| schedule.ignored.iter().any(|name| name == it.1))
     {
-        let (name, signals, unit) = find_signals(header, catalog);
-        let is_usable = signals.iter().all(|it| {
+        let source = Source::named(index, header, catalog);
+        let is_usable = source.signals.iter().all(|it| {
             is_measured(it.variable)
                 && it.variable.variable_type.is_float()
                 && it.variable.causality != Causality::Independent
         });
         let mut columns =
-            Series::for_selection(&catalog.selection(signals.clone()), catalog.fmu).columns;
+            Series::for_selection(&catalog.selection(source.signals.clone()), catalog.fmu).columns;
         let is_wanted = |it: &Column| wanted.is_empty() || wanted.contains(&it.name);
         if is_usable && columns.iter().any(is_wanted) {
-            let source = Source::new(index, name, signals, unit, description)
-                .map_err(|problem| table.about_column(index, problem))?;
+            let source = source.prepared(table, description)?;
             let mut cell = Vec::new();
             for row in rows.clone() {
                 cell.clear();

@@ -6,24 +6,28 @@ mod uncertainty;
 
 use std::num::NonZeroUsize;
 use std::ops::Range;
-use std::path::PathBuf;
+use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result, bail, ensure};
 use nalgebra::{DMatrix, DVector};
+use serde::{Deserialize, Serialize};
 
-use self::log::Log;
+use self::log::{Log, Modelled};
 use self::timing::Timing;
 use self::uncertainty::{Uncertainty, autocorrelation, uncertainty};
 use super::differences::Differences;
 use super::least_squares::{Minimum, Problem, minimize};
+use super::private_copy::{PrivateCopy, end_run};
 use super::simulate::Simulation;
-use super::threads::Threads;
 use super::unknowns::Unknowns;
 use crate::files::series::{Column, Series};
 use crate::files::table::Table;
 use crate::importer::catalog::Catalog;
 use crate::importer::fmu::Fmu;
+use crate::process::worker::Worker;
+use crate::process::workers::Workers;
 
+pub const JOB: &str = "fit";
 /// How often signals are weighted anew, by the scatter that the last search left in each.
 const MOST_WEIGHINGS: usize = 8;
 /// A signal that is matched to this part of its spread is matched exactly.
@@ -32,15 +36,8 @@ const EXACT: f64 = 1e-6;
 /// Another timing must explain this many variances of a residual more, which chance rarely does.
 const CLEARLY_BETTER: f64 = 6.0;
 
-/// One run, by its number, with these copies of the FMU's libraries or else with its own.
-#[doc(hidden)]
-pub type Job<'a> = dyn Fn(usize, &[PathBuf]) -> Result<Vec<f64>> + Sync + 'a;
-/// Makes that many runs.
-#[doc(hidden)]
-pub type Runner<'a> = dyn FnMut(usize, &Job) -> Result<Vec<Result<Vec<f64>>>> + 'a;
-
 /// What to fit.
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
 #[non_exhaustive]
 pub struct Fit {
     /// Its start values are also the first guesses. Its times and output variables, if given, choose
@@ -48,8 +45,10 @@ pub struct Fit {
     pub simulation: Simulation,
     /// Names or patterns of the parameters that may change.
     pub free: Vec<String>,
-    /// All cores if not given.
+    /// How many runs are under way at a time; one for each core if not given.
     pub threads: Option<NonZeroUsize>,
+    /// How long the search may take. A run that takes so long by itself is stopped, and does not count.
+    pub time_limit: Option<Duration>,
 }
 
 /// The best fit that was found.
@@ -74,10 +73,14 @@ pub struct Fitted {
     pub measured: Series,
 }
 
-struct Search<'a, 'r, 'f> {
+struct Search<'a, 'f> {
     log: &'a Log<'f>,
     unknowns: &'a Unknowns<'f>,
-    runner: &'a mut Runner<'r>,
+    workers: Workers,
+    /// Takes the number of runs so far, and the time that stopped ones have taken.
+    go_on: &'a dyn Fn(usize, Duration) -> Result<()>,
+    /// Those of the last run.
+    warnings: Vec<String>,
     /// For each residual, its place in a run's result, and what was measured there.
     samples: Vec<(usize, f64)>,
     /// Each signal's residuals, and what they are divided by.
@@ -90,30 +93,34 @@ struct Search<'a, 'r, 'f> {
 impl Fit {
     /// The log's columns of inputs drive the FMU, and its other columns are matched.
     pub fn run(&self, fmu: &Fmu, log: &Table) -> Result<Fitted> {
-        let threads = Threads::new(fmu, self.threads)?;
-        self.run_with(fmu, log, &mut |count, job| {
-            Ok(threads.map(&Vec::from_iter(0..count), |&run, copies| job(run, copies)))
-        })
+        self.run_while(fmu, log, &|_| Ok(()))
     }
 
-    /// The same, but the caller makes the runs.
-    #[doc(hidden)]
-    pub fn run_with(&self, fmu: &Fmu, table: &Table, runner: &mut Runner) -> Result<Fitted> {
-        fmu.library_paths()?;
+    fn prepare<'f>(&self, fmu: &'f Fmu, table: &Table) -> Result<(Unknowns<'f>, Log<'f>)> {
         let mut catalog = Catalog::new(fmu)?;
         catalog.resize(&self.simulation.assignments())?;
-        let (unknowns, log) = (
-            Unknowns::new(&self.free, &catalog, &self.simulation)?,
-            Log::new(table, &catalog, &self.simulation)?,
-        );
-        if let Some(name) = log
-            .schedule
+        let unknowns = Unknowns::new(&self.free, &catalog, &self.simulation)?;
+        let log = Log::new(table, &catalog, &self.simulation)?;
+        if let Some(name) = log.readings[0]
+            .1
             .iter()
             .flat_map(|it| it.element_names())
             .find(|it| unknowns.names.contains(it))
         {
             bail!("{name} is free, but is also a column of the log");
         }
+        Ok((unknowns, log))
+    }
+
+    /// The same until `go_on` fails, which is told the number of runs so far.
+    pub fn run_while(
+        &self,
+        fmu: &Fmu,
+        table: &Table,
+        go_on: &dyn Fn(usize) -> Result<()>,
+    ) -> Result<Fitted> {
+        fmu.require_libraries()?;
+        let (unknowns, log) = self.prepare(fmu, table)?;
         let (mut samples, mut signals) = (Vec::new(), Vec::new());
         for (index, Column { values, .. }) in log.measured.columns.iter().enumerate() {
             let first = samples.len();
@@ -130,10 +137,22 @@ impl Fit {
             count > free,
             "the log has {count} measured values, which is too few for {free} free ones"
         );
+        let (files, began) = (PrivateCopy::of(fmu)?, Instant::now());
+        let go_on = |runs, lost| {
+            let limit = self.time_limit.unwrap_or(Duration::MAX);
+            let taken = began.elapsed().saturating_sub(lost);
+            ensure!(
+                taken <= limit,
+                "the fit was stopped at its time limit of {limit:?}, after {runs} runs"
+            );
+            go_on(runs)
+        };
         Search {
             log: &log,
             unknowns: &unknowns,
-            runner,
+            workers: Workers::new(JOB, &(&files, self, table), self.threads, self.time_limit)?,
+            go_on: &go_on,
+            warnings: Vec::new(),
             samples,
             signals,
             timing: Timing::Held,
@@ -142,6 +161,17 @@ impl Fit {
         }
         .run()
     }
+}
+
+pub fn serve(mut worker: Worker) -> Result<()> {
+    let (files, fit, table): (PrivateCopy, Fit, Table) = worker.job()?;
+    let fmu = files.open()?;
+    let (unknowns, log) = fit.prepare(&fmu, &table)?;
+    worker.serve(|(point, timing): (Vec<f64>, Timing), on_row| {
+        let modelled = log.simulate(unknowns.assignments(&point), timing, on_row);
+        end_run(&fmu);
+        modelled.map_err(|error| format!("{error:#}"))
+    })
 }
 
 fn rms(values: &[f64]) -> f64 {
@@ -155,12 +185,25 @@ fn spread(values: &[f64]) -> f64 {
     [deviation, mean.abs()].into_iter().find(|&it| it > 1e-12 * mean.abs()).unwrap_or(1.0)
 }
 
-impl Search<'_, '_, '_> {
+impl Search<'_, '_> {
     fn simulate(&mut self, points: &[Vec<f64>]) -> Result<Vec<Result<Vec<f64>>>> {
-        let (log, unknowns, timing) = (self.log, self.unknowns, self.timing);
-        let results = (self.runner)(points.len(), &|run, copies| {
-            log.simulate(unknowns.assignments(&points[run]), timing, copies)
-        })?;
+        let (mut results, timing, runs, go_on) = (Vec::new(), self.timing, self.runs, self.go_on);
+        // The time limit is looked at between runs, since each run has its own.
+        go_on(runs, self.workers.time_lost)?;
+        let requests = points.iter().map(|point| (point, timing));
+        self.workers.run(
+            requests,
+            &|| go_on(runs, Duration::MAX),
+            |_, answer: Result<Result<Modelled, String>, String>| {
+                results.push(answer.flatten().map_err(anyhow::Error::msg).map(
+                    |(values, warnings)| {
+                        self.warnings = warnings;
+                        values
+                    },
+                ));
+                Ok(())
+            },
+        )?;
         self.runs += points.len();
         self.failures
             .extend(results.iter().filter_map(|it| Some(format!("{:#}", it.as_ref().err()?))));
@@ -216,7 +259,7 @@ impl Search<'_, '_, '_> {
     /// Takes up another timing if that fits clearly better. One gets a search only if the parameters
     /// could make up for most of what it changes.
     fn better_timing(&mut self, best: &Minimum) -> Result<Option<Minimum>> {
-        if self.log.timings.is_empty() {
+        if self.log.readings.len() == 1 {
             return Ok(None);
         }
         let reachable = self.jacobian(&best.point, &best.residuals)?.qr().q();
@@ -227,7 +270,7 @@ impl Search<'_, '_, '_> {
         // The weights have made that variance 1.
         let (mut least, mut chosen) = (best.cost() - CLEARLY_BETTER, (Timing::Held, None));
         let (log, ranges) = (self.log, &self.unknowns.ranges);
-        for &timing in &log.timings {
+        for &(timing, _) in &log.readings[1..] {
             self.timing = timing;
             let Some(residuals) = self.residuals(&best.point)? else { continue };
             let start = Minimum { point: best.point.clone(), residuals, has_converged: false };
@@ -287,7 +330,9 @@ impl Search<'_, '_, '_> {
             .iter_mut()
             .zip(values.chunks(measured.times.len()))
             .for_each(|(column, values)| column.values = values.into());
-        let mut notes = [self.log.notes.clone(), self.unknowns.at_bounds(&point)].concat();
+        let mut notes =
+            [self.log.notes.clone(), self.warnings.clone(), self.unknowns.at_bounds(&point)]
+                .concat();
         notes.extend(self.timing.note());
         notes.extend(inseparable.iter().map(|group| match &group[..] {
             [name] => {
@@ -330,7 +375,7 @@ impl Search<'_, '_, '_> {
     }
 }
 
-impl Problem for Search<'_, '_, '_> {
+impl Problem for Search<'_, '_> {
     fn residuals(&mut self, point: &[f64]) -> Result<Option<Vec<f64>>> {
         Ok(self.simulate(&[point.into()])?.remove(0).ok().map(|it| self.residuals_of(&it)))
     }

@@ -2,17 +2,19 @@
 //! is enough to bias a fit, so the data decide.
 
 use model_description::{Causality, Unknown};
+use serde::{Deserialize, Serialize};
 
 use crate::files::series::Series;
 use crate::importer::catalog::Catalog;
+use crate::studies::schedule::Reading;
 
-#[derive(Clone, Copy, PartialEq)]
+#[derive(Clone, Copy, PartialEq, Serialize, Deserialize)]
 pub enum Timing {
     /// Each value holds until the next row, as a command does.
     Held,
     /// They move in straight lines between rows.
     Ramped,
-    /// Each value is the one since the row before, as `simulate` records an input.
+    /// Each value is the one since the row before, as a rig records an input.
     HeldBefore,
     /// They are held, and each row's outputs are from before its inputs took effect.
     HeldAfterOutputs,
@@ -26,18 +28,15 @@ impl Timing {
             .chain(has_feedthrough.then_some(Self::HeldAfterOutputs))
     }
 
-    /// How far into a step its inputs are sampled.
-    pub fn lead(self) -> f64 {
-        match self {
-            Self::Held | Self::HeldAfterOutputs => 0.0,
-            Self::Ramped => 0.5,
-            Self::HeldBefore => 1.0,
-        }
-    }
-
-    /// Whether a row's own inputs must be set before its outputs are read.
-    pub fn catches_up(self) -> bool {
-        matches!(self, Self::Held | Self::Ramped)
+    /// `moment` is a time too short to matter, or 0 if no output follows an input at once. The standard
+    /// allows no get straight after a set, so an input that its row's outputs show comes that much early.
+    pub fn reading(self, moment: f64) -> Reading {
+        let delay = match self {
+            Self::Held => -moment,
+            Self::Ramped => 0.0,
+            Self::HeldBefore | Self::HeldAfterOutputs => moment,
+        };
+        Reading { ramps: self == Self::Ramped, is_a_row_late: self == Self::HeldBefore, delay }
     }
 
     pub fn note(self) -> Option<String> {

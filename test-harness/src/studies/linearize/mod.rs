@@ -1,93 +1,25 @@
 //! Linear models from an FMU's partial derivatives, or else from differences.
 
+mod hidden;
 mod left_out;
-mod perturbation;
-mod structure;
+mod model;
+mod neighbourhood;
+mod point;
+mod slopes;
+mod steadiness;
 
 use std::collections::HashMap;
 
-use anyhow::{Context, Result, ensure};
-use model_description::{Causality, ModelDescription, Variability, Variable};
+use anyhow::{Result, ensure};
 use nalgebra::DMatrix;
-use serde::Serialize;
 
 use self::left_out::{PROBING_STEPS, discrete_variables, probing_step, stepped_states};
-use self::perturbation::Point;
+pub use self::model::{LinearModel, Linearization};
+use self::neighbourhood::Neighbourhood;
+use self::point::Point;
 use super::simulate::Simulation;
 use crate::importer::fmu::Fmu;
 use crate::importer::instance::Instance;
-
-/// `x' = A x + B u` and `y = C x + D u`, for small changes around an operating point. Matrices
-/// are lists of rows, so its JSON goes into `numpy.array` as it is.
-#[derive(Clone, Debug, Default, Serialize)]
-#[allow(missing_docs, reason = "the equations above name the matrices")]
-pub struct LinearModel {
-    /// When the operating point was reached.
-    pub time: f64,
-    pub states: Vec<String>,
-    pub inputs: Vec<String>,
-    pub outputs: Vec<String>,
-    /// The state at the operating point.
-    pub x0: Vec<f64>,
-    /// The input at the operating point.
-    pub u0: Vec<f64>,
-    /// The output at the operating point.
-    pub y0: Vec<f64>,
-    #[serde(rename = "A")]
-    pub a: Vec<Vec<f64>>,
-    #[serde(rename = "B")]
-    pub b: Vec<Vec<f64>>,
-    #[serde(rename = "C")]
-    pub c: Vec<Vec<f64>>,
-    #[serde(rename = "D")]
-    pub d: Vec<Vec<f64>>,
-    /// The sample time of `x[k+1] = Ad x[k] + Bd u[k]`, if one was asked for.
-    #[serde(skip_serializing_if = "Option::is_none")]
-    pub dt: Option<f64>,
-    #[serde(rename = "Ad", skip_serializing_if = "Option::is_none")]
-    pub ad: Option<Vec<Vec<f64>>>,
-    #[serde(rename = "Bd", skip_serializing_if = "Option::is_none")]
-    pub bd: Option<Vec<Vec<f64>>>,
-    /// Variables that change at events or in the FMU's own scheme, which the matrices hold fixed.
-    #[serde(skip_serializing_if = "Vec::is_empty")]
-    pub left_out: Vec<String>,
-}
-
-/// A linear model, and how far to trust it.
-#[derive(Clone, Debug, Serialize)]
-#[non_exhaustive]
-pub struct Linearization {
-    /// The matrices and the operating point.
-    #[serde(flatten)]
-    pub model: LinearModel,
-    /// The derivative of each state at the operating point.
-    pub xdot0: Vec<f64>,
-    /// The states that are far from steady there. Those that only sum others up, as a position
-    /// does, don't count.
-    pub unsteady: Vec<String>,
-    /// How the matrices were found, if not from the FMU's own derivatives.
-    #[serde(skip)]
-    pub method: Option<String>,
-}
-
-/// The declared states and their derivatives.
-pub(crate) fn states_and_rates(fmu: &Fmu) -> Result<(Vec<&Variable>, Vec<&Variable>)> {
-    let pair = |reference| {
-        let rate = fmu.variable_at(reference)?;
-        Some((fmu.variable_at(rate.derivative?)?, rate))
-    };
-    let listed = fmu.description().model_structure.continuous_state_derivatives.iter();
-    let pairs = listed.map(|unknown| pair(unknown.value_reference)).collect::<Option<_>>();
-    pairs.context("a ContinuousStateDerivative names no derivative of a state")
-}
-
-/// The floating-point variables of a causality that can change.
-pub(crate) fn floats(description: &ModelDescription, causality: Causality) -> Vec<&Variable> {
-    let variables = description.model_variables.iter().filter(|it| it.causality == causality);
-    variables
-        .filter(|it| it.variable_type.is_float() && it.variability() != Variability::Constant)
-        .collect()
-}
 
 /// Linearizes at the start, or at the simulation's stop time if it has one. With `dt`, also
 /// discretizes for inputs that are held over that time.
@@ -98,11 +30,13 @@ pub fn linearize(fmu: &Fmu, simulation: &Simulation, dt: Option<f64>) -> Result<
 impl Linearization {
     /// The arguments are those of [`linearize`].
     pub fn of(fmu: &Fmu, simulation: &Simulation, dt: Option<f64>) -> Result<Self> {
-        let mut run = simulation
-            .start_with_overtime(fmu, Some(f64::from(PROBING_STEPS + 1) * probing_step(fmu)))?;
+        hidden::refuse_hidden_states(fmu, simulation)?;
+        let overtime = f64::from(PROBING_STEPS + 1) * probing_step(fmu);
+        let mut run = simulation.start_with_overtime(fmu, Some(overtime))?;
         while simulation.stop_time.is_some() && run.advance()? {}
-        let mut point = Point::read(&mut run.instance, &simulation.output_variables)?;
-        let (time, interface) = (run.instance.time(), fmu.interface()?);
+        let (mut instance, interface) = (run.instance, fmu.interface()?);
+        let (point, time) =
+            (Point::read(&mut instance, &simulation.output_variables)?, instance.time());
         let values =
             [&point.x, &point.u, &point.y, &point.rates].map(|it| it.numbers().collect::<Vec<_>>());
         let no_model = || {
@@ -112,30 +46,42 @@ impl Linearization {
         };
         ensure!(values.iter().flatten().all(|it| it.is_finite()), no_model());
 
-        let (jacobian, method, mut instance) = if interface.provides_directional_derivatives
-            || interface.provides_adjoint_derivatives
-        {
-            (from_derivatives(&mut run.instance, &point)?, None, Some(run.instance))
-        } else {
-            let (jacobian, method, instance) = point.differences(run.instance, simulation)?;
-            (jacobian, Some(method), instance)
-        };
-        ensure!(jacobian.iter().all(|it| it.is_finite()), no_model());
+        let has_derivatives =
+            interface.provides_directional_derivatives || interface.provides_adjoint_derivatives;
+        let provided =
+            has_derivatives.then(|| from_derivatives(&mut instance, &point)).transpose()?;
+        ensure!(provided.iter().flatten().all(|it| it.is_finite()), no_model());
+        // Co-Simulation's instance is of no further use, while that of Model Exchange is still needed here.
+        let mut is_stepped =
+            if fmu.is_exchanged() { Vec::new() } else { stepped_states(&mut instance, &point) };
+        let (jacobian, mut remarks) =
+            match (Neighbourhood::of(&point, instance, time, simulation), provided) {
+                (Err(_), Some(untested)) => (untested, Vec::new()),
+                (near, provided) => {
+                    let mut near = near?;
+                    let found = tested_jacobian(&mut near, provided, fmu)?;
+                    near.leave()?.iter_mut().for_each(|it| is_stepped = stepped_states(it, &point));
+                    found
+                }
+            };
+        if hidden::declares_no_states(fmu) {
+            remarks.push(
+                "it declares no states and has shown none, so it is taken to be static".into(),
+            );
+        }
         let [x0, u0, y0, xdot0] = values;
         let (n, all) = (x0.len(), jacobian.ncols());
         let (dynamics, sensing) =
             (jacobian.rows(0, n).into_owned(), jacobian.rows(n, y0.len()).into_owned());
         let flow = dt.map(|dt| flow(&dynamics, dt)).transpose()?;
-        let unsteady = structure::unsteady_states(&dynamics, &point);
+        let unsteady = steadiness::unsteady_states(&dynamics, &point);
 
         let mut left_out = discrete_variables(fmu.description());
-        let is_still = |(row, speed): (usize, f64)| {
-            speed == 0.0 && dynamics.row(row).iter().all(|&it| it == 0.0)
+        let is_left_out = |&(row, _): &(usize, String)| {
+            is_stepped[row] && dynamics.row(row).iter().all(|&it| it == 0.0)
         };
         left_out.extend(
-            instance
-                .iter_mut()
-                .flat_map(|it| stepped_states(it, &mut point.x, point.rates.clone(), &is_still)),
+            point.x.element_names().into_iter().enumerate().filter(is_left_out).map(|it| it.1),
         );
         let model = LinearModel {
             time,
@@ -154,8 +100,50 @@ impl Linearization {
             bd: flow.as_ref().map(|flow| rows(flow, n..all)),
             left_out,
         };
-        Ok(Self { model, xdot0, unsteady, method })
+        Ok(Self {
+            model,
+            xdot0,
+            unsteady,
+            method: (!remarks.is_empty()).then(|| remarks.join("; ")),
+        })
     }
+}
+
+/// The FMU's own derivatives if one difference bears them out, or else differences; and remarks on that.
+fn tested_jacobian(
+    near: &mut Neighbourhood,
+    provided: Option<DMatrix<f64>>,
+    fmu: &Fmu,
+) -> Result<(DMatrix<f64>, Vec<String>)> {
+    let mut reason = "this FMU provides no derivatives".to_owned();
+    if let Some(provided) = provided {
+        let Some(row) = slopes::contradicted_row(near, &provided)? else {
+            return Ok((provided, Vec::new()));
+        };
+        let name = &[&near.point.rates, &near.point.y].map(|it| it.element_names()).concat()[row];
+        reason = format!("this FMU's derivatives of {name} disagree with how that changes");
+        // Then the fault may as well be in moving the states.
+        if !near.stand_ins.is_empty() {
+            return Ok((
+                provided,
+                vec![format!(
+                    "{reason} with the start values; Model Exchange could tell which is right"
+                )],
+            ));
+        }
+    }
+    let (jacobian, unsettled) = slopes::jacobian(near, fmu.assembly.is_some())?;
+    let mut remarks = vec![format!("{reason}, so the matrices are from differences")];
+    if !near.stand_ins.is_empty() {
+        remarks.push(format!(
+            "the states were moved by {}, which are taken to do nothing else",
+            near.stand_ins.join(", ")
+        ));
+    }
+    remarks.extend(unsettled.map(|entry| {
+        format!("{entry} grows as the step shrinks, as at a jump, and means nothing")
+    }));
+    Ok((jacobian, remarks))
 }
 
 /// [[A, B], [C, D]].

@@ -1,0 +1,21 @@
+//! Turns a program that has this library into a worker, if it was started as one.
+
+use anyhow::{Result, bail};
+
+use super::{fit, sweep};
+use crate::process::worker::{Worker, take_over};
+
+ctor::declarative::ctor! {
+    #[ctor(unsafe)]
+    fn before_main() {
+        take_over(work);
+    }
+}
+
+fn work(worker: Worker) -> Result<()> {
+    match worker.kind.as_str() {
+        sweep::JOB => sweep::serve(worker),
+        fit::JOB => fit::serve(worker),
+        other => bail!("a worker can't do the job {other:?}"),
+    }
+}
