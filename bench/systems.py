@@ -14,7 +14,7 @@ import fmpy
 import numpy
 from build_peers import ROOT
 from ecospy import EcosSimulation
-from harness import HARNESS
+from harness import HARNESS, measure
 from libcosimpy.CosimExecution import CosimExecution
 from libcosimpy.CosimLogging import CosimLogLevel, log_output_level
 from scipy import optimize
@@ -43,7 +43,7 @@ def coupled_step(folder: Path) -> None:
     harness("connect", *fmus, "--connect=rudder.angle_deg=auv.rudder_rad", *values, "--output-file", system)
 
     def ours() -> float:
-        grid = [f"--output-interval={STEP}", f"--stop-time={STEP * STEPS}", "--output-variable=auv.psi"]
+        grid = [f"--step-size={STEP}", f"--stop-time={STEP * STEPS}", "--output-variable=auv.psi"]
         return STEPS / float(json.loads(harness("bench", system, *grid, "--json"))["steps_per_second"])
 
     def ecos() -> float:
@@ -60,6 +60,22 @@ def coupled_step(folder: Path) -> None:
     print("\none coupled step of the rudder and the AUV, as FMI 2")
     for label, seconds in zip(("fmu-harness", "ecos", "libcosim"), best, strict=True):
         print(f"  {label:26} {seconds / best[0]:6.1f} x {seconds / STEPS * 1e6:6.2f} µs")
+
+
+def error_control(folder: Path) -> None:
+    """The boat of docs/systems.md."""
+    build = [ROOT / "target/release/build-fmu", "-phelm", "--out-dir", folder]
+    subprocess.run([str(it) for it in build], cwd=ROOT, check=True, capture_output=True)
+    wires = (
+        "helm.command=rudder.pwm_pct rudder.angle_deg=auv.rudder_rad rudder.angle_deg=helm.angle auv.psi=helm.heading"
+    )
+    flags = [*(f"--connect={it}" for it in wires.split()), "--start-value=auv.propeller_rpm=3000"]
+    fmus = (folder / "helm.fmu", ROOT / "dist/rudder.fmu", ROOT / "dist/auv.fmu")
+    harness("connect", *fmus, *flags, "--start-value=helm.course=60", "--output-file", folder / "steered.ssp")
+    command: list[str | Path] = [HARNESS, "simulate", folder / "steered.ssp", "--stop-time=40"]
+    fixed, controlled = measure(*command, "--step-size=0.01")[0], measure(*command)[0]
+    print("\nthe steered boat for 40 s, as a whole command")
+    print(f"  error control over 10 ms   {controlled / fixed:6.1f} x {controlled:6.3f} s")
 
 
 def write_log(folder: Path, fmu: Path) -> None:
@@ -113,4 +129,5 @@ def fit(folder: Path) -> None:
 def report() -> None:
     with tempfile.TemporaryDirectory() as folder:
         coupled_step(Path(folder))
+        error_control(Path(folder))
         fit(Path(folder))

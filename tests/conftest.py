@@ -5,6 +5,7 @@ import pytest
 
 pytest.register_assert_rewrite("support")
 
+from small_model import pack  # noqa: E402
 from support import EVERY_INTERFACE, ROOT, TOOLS, run  # noqa: E402
 
 
@@ -70,6 +71,12 @@ def foreign(tmp_path):
         return folder
 
     return make
+
+
+@pytest.fixture
+def model(tmp_path):
+    """Makes NAME.fmu of a few lines of C."""
+    return lambda name, *variables, **options: pack(tmp_path / f"{name}.fmu", variables, **options)
 
 
 @pytest.fixture(scope="session")

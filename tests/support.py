@@ -77,3 +77,8 @@ def flags(flag, text):
 def connect(path, fmus, connections, values=""):
     harness("connect", *fmus, *flags("connect", connections), *flags("start-value", values), "--output-file", path)
     return path
+
+
+def last(path, name, *more):
+    """The last value of a variable in a run."""
+    return numbers(harness("simulate", path, f"--output-variable={name}", *more), name)[-1]

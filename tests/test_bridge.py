@@ -26,14 +26,14 @@ MISSION = [*HELD, f"--limit={WHERE(3)}=0:0.11@0:0.3", f"--stop-time={ENDS_AT}"]
 
 
 class Bridge:
-    def __init__(self, fmu, protocol, *more):
+    def __init__(self, fmu, protocol, *more, time_limit=100):
         command = [
             "fmu-harness",
             "bridge",
             fmu,
             f"--protocol={protocol}",
             "--listen=127.0.0.1:0",
-            "--time-limit=100",
+            f"--time-limit={time_limit}",
             *more,
         ]
         self.process = subprocess.Popen(
@@ -248,10 +248,57 @@ def test_px4_boots_without_answers_and_a_new_connection_is_a_restart(bridge):
             link.sendall(b"junk" + px4.controls(10**9, [0] * 4) + px4.controls(1, [math.nan] * 4))
             time.sleep(0.3)
             link.sendall(px4.controls(10**9, [0] * 4))
-            times = [0, 1]
-            while times[-1] != times[-2]:
-                times.append(next(stream).time_usec)
+            time.sleep(0.2)
+            link.settimeout(0.1)
+            times = []
+            with pytest.raises(TimeoutError):
+                times.extend(it.time_usec for it in stream)
+            assert times == sorted(set(times))
     assert "2 frames, 0 late, 0 lost, 2 repeated, 4 dropped, 1 restarts" in running.end(interrupt=True)
+
+
+def answer_px4(running, is_answered):
+    """The times of all sensor messages."""
+    link, px4, times = tcp(running), Px4(None), []
+    while received := link.recv(4096):
+        for it in px4.codec.parse_buffer(received) or []:
+            if it.get_type() == "HIL_SENSOR":
+                times.append(it.time_usec)
+                if is_answered(it):
+                    link.sendall(px4.controls(it.time_usec, [0] * 4))
+    return times
+
+
+def test_steps_that_px4_does_not_answer_are_not_waited_for(bridge, tmp_path):
+    (tmp_path / "in.csv").write_text("time,gyroscope.fault\n0,0\n1,0\n1,1\n2,1\n2,0\n")
+    running = bridge(HIL, "px4", "--output-interval=0.001", "--stop-time=3", "--input-file", tmp_path / "in.csv")
+    times = answer_px4(running, lambda it: it.time_usec % 3000 == 1000 and it.fields_updated & 0x38)
+    assert times == list(range(1000, 3_000_001, 1000))
+    assert int(running.end().split(" lost")[0].split()[-1]) < 10
+
+
+@pytest.mark.parametrize(("more", "delay"), [([], 0.01), (["--start-value=gps.delay_s=0.2"], 0.2)])
+def test_the_gps_has_the_delay_that_px4_assumes(bridge, more, delay):
+    running = bridge(HIL, "px4", "--stop-time=0.02", f"--limit=gps.delay_s={delay}:{delay}", *more)
+    answer_px4(running, lambda _: True)
+    running.end()
+
+
+@pytest.mark.parametrize(
+    ("until", "verdict"), [(0, "never sent its outputs"), (100_000, "sent no outputs after t = 0.1")]
+)
+def test_firmware_that_never_speaks_or_dies_fails_the_flight(bridge, until, verdict):
+    running = bridge(HIL, "px4", "--stop-time=0.8")
+    answer_px4(running, lambda it: it.time_usec <= until)
+    assert f"FAIL the firmware {verdict}" in running.end(status=1)
+
+
+def test_a_flight_that_is_stopped_at_its_time_limit_keeps_its_verdicts_and_its_plot(tmp_path):
+    more = ["--stop-time=60", "--plot", tmp_path / "out.svg", f"--limit={WHERE(3)}=:0.01"]
+    running = Bridge(RDD2, "ardupilot", *more, time_limit=3)
+    ask(udp(), running, servos(0))
+    printed = running.end(status=2)
+    assert "1 frames" in printed and "FAIL" in printed and "<svg" in (tmp_path / "out.svg").read_text()
 
 
 def test_px4_flies_the_mission_over_a_pseudo_terminal_and_reaches_the_ground_station(bridge):
@@ -268,7 +315,8 @@ def test_px4_flies_the_mission_over_a_pseudo_terminal_and_reaches_the_ground_sta
         if select.select([board], [], [], 0.1)[0]:
             px4.take(os.read(board, 4096))
     running.end()
-    assert (passed, px4.others) == (heartbeat, ["PARAM_REQUEST_LIST"])
+    assert (passed, set(px4.others)) == (heartbeat, {"HEARTBEAT", "PARAM_REQUEST_LIST"})
+    assert px4.others.count("HEARTBEAT") >= ENDS_AT
     assert time.monotonic() - began > ENDS_AT - 0.1
 
 

@@ -1,15 +1,16 @@
-"""No module of the runtime imports one that imports it, and no floor of the harness one above it."""
+"""No module of the runtime or the harness imports one that imports it, and no floor one above it."""
 
 import re
 from graphlib import TopologicalSorter
 
+import pytest
 from support import ROOT
 
 SOURCE = ROOT / "fmu-runtime/src"
 
 
-def module_of(file):
-    return tuple(part for part in file.relative_to(SOURCE).with_suffix("").parts if part not in ("mod", "lib"))
+def module_of(file, source=SOURCE):
+    return tuple(part for part in file.relative_to(source).with_suffix("").parts if part not in ("mod", "lib", "main"))
 
 
 def imports(file, module):
@@ -21,8 +22,10 @@ def imports(file, module):
             yield (*base, *re.findall(r"\w+", path), last)
 
 
-def test_imports_form_no_cycle_at_any_level():
-    files = {module_of(file): file for file in SOURCE.rglob("*.rs")}
+@pytest.mark.parametrize("crate", ["fmu-runtime/src", "test-harness/src", "test-harness/src/bin/fmu-harness"])
+def test_imports_form_no_cycle_at_any_level(crate):
+    files = {module_of(file, ROOT / crate): file for file in (ROOT / crate).rglob("*.rs")}
+    files = {module: file for module, file in files.items() if module[:1] != ("bin",)}
     uses = {}
     for module, file in files.items():
         for target in imports(file, module):
@@ -33,7 +36,7 @@ def test_imports_form_no_cycle_at_any_level():
             # A name that comes through the parent's re-export would hide a cycle.
             assert sibling in files or sibling == ("ensure",), f"{file} takes {target} from its parent"
             uses.setdefault(module[: shared + 1], set()).add(sibling)
-    assert ("numerics",) in uses[("driver",)]
+    assert len(uses) > 10
     TopologicalSorter(uses).prepare()
 
 
@@ -47,7 +50,7 @@ def test_the_runtime_uses_only_lower_floors():
 
 
 def test_the_harness_uses_only_lower_floors():
-    floors = ["files", "importer", "system", "studies"]
+    floors = ["files", "importer", "system", "process", "studies"]
     for height, floor in enumerate(floors):
         code = "".join(
             re.sub(r"//.*", "", file.read_text()) for file in (ROOT / "test-harness/src" / floor).rglob("*.rs")

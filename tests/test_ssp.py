@@ -8,7 +8,7 @@ import fmpy.ssp
 import pytest
 from ecospy import EcosSimulation
 from lxml import etree
-from support import ARRAYS, AUV, RDD2, RUDDER, connect, harness, numbers, refusal, run
+from support import ARRAYS, AUV, RDD2, RUDDER, connect, harness, last, numbers, refusal, run
 
 NAMESPACES = " ".join(f'xmlns:{it}="urn:{it}"' for it in ("ssc", "ssd", "ssv", "ssm"))
 UNITS = '<ssd:Units><ssc:Unit name="ell"><ssc:BaseUnit m="1" factor="0.5"/></ssc:Unit></ssd:Units>'
@@ -67,10 +67,6 @@ def ssd(block, tmp_path):
         return tmp_path / name
 
     return write
-
-
-def last(path, name, *more):
-    return numbers(harness("simulate", path, f"--output-variable={name}", *more), name)[-1]
 
 
 @pytest.mark.parametrize("nesting", ["inline", "file", "package"])

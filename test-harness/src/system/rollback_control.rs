@@ -194,13 +194,13 @@ impl<'f> RollbackControl<'f> {
         drift.advance(coupling, Step::between(step.from, middle), Hold::Line(1))?;
         drift.advance(coupling, Step::between(middle, step.to), Hold::Line(1))?;
 
+        let largest_wire = drift.sizes().fold(0.0, f64::max);
         let (share, mut error) = (lasting_share(step, limits), 0.0_f64);
         for Watched { member, selection, gauges } in &mut self.watched {
             let member = &mut coupling.members[*member];
             member.with(|it| it.read(selection))?;
-            let inputs = member.input_wires().map(|wire| drift.tracks[wire].size);
             let least = LEAST_SIZE
-                * gauges.iter().map(|it| it.size).chain(inputs).fold(0.0, f64::max).min(1.0);
+                * gauges.iter().map(|it| it.size).fold(largest_wire, f64::max).min(1.0);
             for (gauge, fine) in gauges.iter_mut().zip(selection.numbers()) {
                 gauge.size = gauge.size.max(fine.abs().min(gauge.coarse.abs()));
                 let gap = (gauge.coarse - fine).abs() - gauge.precision * fine.abs();
