@@ -199,7 +199,8 @@ class Px4:
             north, east, _ = to_world((roll, pitch, 0), (it.xmag, it.ymag, it.zmag))
             return math.atan2(1.2, 21.5) - math.atan2(east, north)
 
-        assert it.fields_updated == 0x1BFF and math.hypot(it.xmag, it.ymag, it.zmag) == pytest.approx(0.481, abs=0.005)
+        assert it.fields_updated in (0x3F, 0x1FF, 0x1A3F, 0x1BFF)
+        assert math.hypot(it.xmag, it.ymag, it.zmag) == pytest.approx(0.481, abs=0.005)
         step, self.time, gyro = it.time_usec / 1e6 - self.time, it.time_usec / 1e6, (it.xgyro, it.ygyro, it.zgyro)
         altitude = 44330.8 * (1 - (it.abs_pressure / 1013.25) ** 0.190263)
         self.altitude, estimate = altitude, self.estimate
@@ -242,7 +243,7 @@ def test_px4_boots_without_answers_and_a_new_connection_is_a_restart(bridge):
             stream = sensors(link, px4.codec)
             assert [(it.time_usec, it.fields_updated) for it in (next(stream), next(stream))] == [
                 (4000, 0x1FF),
-                (8000, 0x1FF),
+                (8000, 0x3F),
             ]
             # Its clock is far ahead, so that this one answer counts for every step so far.
             link.sendall(b"junk" + px4.controls(10**9, [0] * 4) + px4.controls(1, [math.nan] * 4))

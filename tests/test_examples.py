@@ -101,18 +101,32 @@ def test_a_user_swaps_the_table_however_it_is_saved(dist, tmp_path, text):
 @pytest.mark.parametrize(
     ("text", "message"),
     [
-        ("charge,voltage\n0,3\n\n0.5,x\n1,4\n", 'line 4: "x" in column 2 is not'),
-        ("charge,voltage\n0,3\n0.5,nan\n1,4\n", "line 3"),
-        ("charge,voltage\n0,3\n0.5\n1,4\n", "line 3: column 2 is empty"),
-        ("charge,voltage\n0,3\n0.6,3.5\n0.5,3.6\n1,4\n", "line 4: 0.5 follows 0.6"),
-        ("charge,voltage\n0,3\n1,4,2\n", "line 3: there are 3 cells"),
-        ("charge\tvoltage\n0\t3\n1\t3,000\n", 'line 3: "3,000" may have decimals or thousands'),
-        ("soc,ocv\n0,3\n1,4\n", 'line 1: no header has the columns "charge" and "voltage"'),
-        ("charge,voltage\n0,3\n", "line 2: a table needs two or more points"),
+        ("charge,voltage\n0,3\n\n0.5,x\n1,4\n", ', line 4, column 2 (voltage): "x" is no finite number'),
+        ("charge,voltage\n0,3\n0.5,nan\n1,4\n", ", line 3"),
+        ("charge,voltage\n0,3\n1,4\n#REF!,4.2\n", ", line 4"),
+        ("charge,voltage\n0,3\n0.5\n1,4\n", ", line 3, column 2 (voltage): the cell is empty"),
+        ("charge,voltage\n0,3\n0.6,3.5\n0.5,3.6\n1,4\n", ", line 4, column 1 (charge): 0.5 follows 0.6"),
+        ("charge,voltage\n0,3\n1,4,2\n", ", line 3, column 3: more cells than the header"),
+        ("charge\tvoltage\n0\t3\n1\t3,000\n", ", line 3, column 2 (voltage): 3,000 is ambiguous"),
+        ("soc,ocv\n0,3\n1,4\n", ': no header has the columns "charge" and "voltage"'),
+        ("charge,voltage\n0,3\n", ", line 2, column 1 (charge): a table needs two or more points"),
     ],
 )
 def test_a_bad_table_is_refused_with_its_file_and_line(dist, tmp_path, text, message):
-    assert f"cell.csv, {message}" in refusal("simulate", with_table(dist, tmp_path, text))
+    assert f"cell.csv{message}" in refusal("simulate", with_table(dist, tmp_path, text))
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "# voltage charge\n3.0 0\n3.9 0.75\n4.2 1\n",
+        '"charge" "voltage"\n"1" 0 3.0\n"2" 0.75 3.9\n"3" 1 4.2\n',
+        'charge,voltage\n0,3\n"0,75","3,9"\n1,"4,2"\n',
+    ],
+)
+def test_a_table_may_come_from_numpy_r_or_a_spreadsheet(dist, tmp_path, text):
+    rows = harness("simulate", with_table(dist, tmp_path, text), "--start-value=current=0", "--stop-time=10")
+    assert numbers(rows, "voltage")[-1] == pytest.approx(4.14)
 
 
 def test_an_importer_without_a_resource_path_gets_the_built_in_table(dist, tmp_path):

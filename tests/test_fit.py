@@ -133,7 +133,7 @@ def test_the_data_decide_what_inputs_did_between_rows(block, tmp_path):
     result, warnings = fit(lag, write_log(tmp_path / "log.csv", rows), "a b", *given, "--start-time=2")
     assert result["values"] == pytest.approx({"a": -2, "b": 1}, rel=0.005)
     assert "straight lines" in warnings
-    own = ["--output-interval=0.1", "--stop-time=9", "--output-file", tmp_path / "own.csv"]
+    own = ["--step-size=0.1", "--stop-time=9", "--output-file", tmp_path / "own.csv"]
     harness(
         "simulate",
         lag,

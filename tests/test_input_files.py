@@ -68,7 +68,7 @@ def test_other_spellings_give_the_same_result(text, simulate):
         ("time,pwm_pct,PWM_PCT\n0,1,2\n", "already drives pwm_pct"),
         ("time,inertia\n0,1\n", "no input or tunable parameter"),
         ("time,pwm_pct\n", "no rows"),
-        ("time,,pwm_pct\n0,0,1\n", "column 2 (): the column has no name"),
+        ("time,,pwm_pct\n0,0,1\n", "column 2: the column has no name"),
         ("time,pwm_pct,frction\n0,1,2\n", 'did you mean "friction"'),
         ("time,angle_deg\n0,1\n", "no input or tunable parameter"),
         ("time,pwm_pct [m]\n0,1\n", "m can't be converted to %"),
@@ -98,7 +98,7 @@ def test_a_unit_in_the_header_is_converted(tmp_path):
 
 def test_inputs_ramp_and_tunables_hold(simulate):
     rows = simulate("time,pwm_pct,friction\n0,0,1\n0.4,80,3\n", "--output-variable=pwm_pct", "--output-variable=fri*")
-    assert numbers(rows, "pwm_pct") == pytest.approx([0, 0, 20, 40, 60, 80])
+    assert numbers(rows, "pwm_pct") == pytest.approx([0, 20, 40, 60, 80, 80])
     assert numbers(rows, "friction") == [1, 1, 1, 1, 1, 3]
 
 

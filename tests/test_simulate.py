@@ -164,5 +164,5 @@ def test_another_exporters_fmu_with_every_kind_of_variable(tmp_path):
         "flag": ["0", "0", "0", "1"],
         "text": ["a b", "a b", "a b", "'=1+1"],
         "gear": ["2"] * 4,
-        "vector": ["1 2", "1 2", "2 3", "3 4"],
+        "vector": ["1 2", "2 3", "3 4", "3 4"],
     }

@@ -176,7 +176,7 @@ def test_ecos_gets_the_same_result(boat):
         simulation.step(200)
         theirs = simulation.get_real("auv::psi")
     assert theirs > 1
-    assert last(boat, "auv.psi", "--stop-time=10", "--output-interval=0.05") == pytest.approx(theirs, abs=1e-9)
+    assert last(boat, "auv.psi", "--stop-time=10", "--step-size=0.05") == pytest.approx(theirs, abs=1e-9)
 
 
 def test_connect_converts_units_and_refuses_unlike_ones_with_both_names(boat, tmp_path):

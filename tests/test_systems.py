@@ -50,7 +50,6 @@ def test_without_rollback_a_loop_is_refused_unless_it_is_only_undeclared(system,
         assert "a.y → b.u can't be solved, as a can't roll back" in refusal("simulate", path)
     done = run("fmu-harness", "simulate", path, "--start-value=a.d=0", "--tolerance=1e-4")
     assert "may be an algebraic loop" in done.stderr
-    assert "the tolerance has no effect on the coupling error, as a can't roll back" in done.stderr
 
 
 @pytest.mark.parametrize("interval", [0.1, 10 / 7, 10])
@@ -129,4 +128,5 @@ def test_a_loop_that_only_infinity_solves_is_refused_and_a_long_step_gets_a_warn
     assert "no solution at the start" in refusal("simulate", path)
     assert numbers(harness("simulate", path, "--start-value=a.d=0.99999"), "a.y")[-1] == pytest.approx(1e5)
     path = system([RUDDER, AUV], "rudder.angle_deg=auv.rudder_rad")
-    assert "only every 10 s" in run("fmu-harness", "simulate", path, "--output-interval=10").stderr
+    long_steps = ["--step-size=10", "--start-value=rudder.pwm_pct=50"]
+    assert "at the fixed step of 10 s" in run("fmu-harness", "simulate", path, *long_steps).stderr

@@ -199,8 +199,8 @@ impl<'f> RollbackControl<'f> {
         for Watched { member, selection, gauges } in &mut self.watched {
             let member = &mut coupling.members[*member];
             member.with(|it| it.read(selection))?;
-            let least = LEAST_SIZE
-                * gauges.iter().map(|it| it.size).fold(largest_wire, f64::max).min(1.0);
+            let least =
+                LEAST_SIZE * gauges.iter().map(|it| it.size).fold(largest_wire, f64::max).min(1.0);
             for (gauge, fine) in gauges.iter_mut().zip(selection.numbers()) {
                 gauge.size = gauge.size.max(fine.abs().min(gauge.coarse.abs()));
                 let gap = (gauge.coarse - fine).abs() - gauge.precision * fine.abs();
