@@ -1,5 +1,6 @@
 """`fmu-harness bridge` under stand-ins for each firmware, on loopback ports and pseudo-terminals of the tests' own."""
 
+import contextlib
 import json
 import math
 import os
@@ -261,12 +262,14 @@ def test_px4_boots_without_answers_and_a_new_connection_is_a_restart(bridge):
 def answer_px4(running, is_answered):
     """The times of all sensor messages."""
     link, px4, times = tcp(running), Px4(None), []
-    while received := link.recv(4096):
-        for it in px4.codec.parse_buffer(received) or []:
-            if it.get_type() == "HIL_SENSOR":
-                times.append(it.time_usec)
-                if is_answered(it):
-                    link.sendall(px4.controls(it.time_usec, [0] * 4))
+    # The flight may end before the bridge has read the last answer.
+    with contextlib.suppress(ConnectionError):
+        while received := link.recv(4096):
+            for it in px4.codec.parse_buffer(received) or []:
+                if it.get_type() == "HIL_SENSOR":
+                    times.append(it.time_usec)
+                    if is_answered(it):
+                        link.sendall(px4.controls(it.time_usec, [0] * 4))
     return times
 
 

@@ -109,4 +109,4 @@ def test_a_parameter_file_may_have_remarks_and_a_start_value_file_may_be_written
 def test_compare_fails_a_nan_between_the_references_rows(tmp_path):
     (tmp_path / "reference.csv").write_text("time,y\n0,1\n1,1\n")
     (tmp_path / "result.csv").write_text("time,y\n0,1\n0.5,NaN\n1,1\n")
-    assert "NaN" in harness("compare", tmp_path / "result.csv", tmp_path / "reference.csv", status=1)
+    assert "y at t = 0.5" in harness("compare", tmp_path / "result.csv", tmp_path / "reference.csv", status=1)

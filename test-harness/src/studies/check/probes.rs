@@ -6,7 +6,7 @@ use model_description::{Causality, Initial, Variable};
 use super::trial::{Trial, can_get_early};
 use super::verdict::Kind::{self, Abuse, Courtesy, Duty, Form, WrongCall};
 use super::verdict::{Rule, Skip};
-use super::{derivatives, repeatability, replay, wrong_calls as wrong};
+use super::{derivatives, repeatability, replay, wrong_calls};
 use crate::files::value::Value;
 use crate::importer::api::Api;
 use crate::importer::engine::RETURNED_EARLY;
@@ -55,19 +55,19 @@ pub const PROBES: &[Probe] = &[
     probe("derivatives", Duty, ["2.2.12", "2.1.9"], &[derivatives::against_differences]),
     probe("adjoint", Duty, ["2.2.12.2", "2.1.9"], &[derivatives::adjoint]),
     probe("dependencies", Duty, ["2.4.8", "2.2.8"], &[derivatives::dependencies]),
-    probe("wrong-state", WrongCall, STATUS, &[|it| wrong::refuses(it, wrong::WRONG_STATE)]),
-    probe("unknown-reference", WrongCall, STATUS, &[|it| wrong::refuses(it, wrong::UNKNOWN_REFERENCE)]),
-    probe("read-only", WrongCall, STATUS, &[|it| wrong::refuses(it, wrong::READ_ONLY)]),
-    probe("wrong-count", WrongCall, STATUS, &[|it| wrong::refuses(it, wrong::WRONG_COUNT)]),
-    probe("backward-step", WrongCall, ["4.2.1", "4.2.2"], &[|it| wrong::refuses(it, wrong::BACKWARD_STEP)]),
-    probe("past-stop-time", WrongCall, ["2.3.2", "2.1.6"], &[|it| wrong::refuses(it, wrong::PAST_STOP_TIME)]),
-    probe("skipped-time", Abuse, ["4.2.1", "4.2.2"], &[|it| wrong::refuses(it, wrong::SKIPPED_TIME)]),
-    probe("not-finite", Abuse, STATUS, &[|it| wrong::refuses(it, wrong::NOT_FINITE)]),
-    probe("null-pointer", Abuse, STATUS, &[|it| wrong::refuses(it, wrong::NULL_POINTER)]),
-    probe("damaged-state", Abuse, FMU_STATE, &[|it| wrong::refuses(it, wrong::DAMAGED_STATE)]),
-    probe("huge-step", Abuse, ["4.2.1", "4.2.2"], &[wrong::huge_step]),
-    probe("reasons", Abuse, STATUS, &[wrong::reasons]),
-    probe("recovery", WrongCall, STATUS, &[wrong::recovery]),
+    probe("wrong-state", WrongCall, STATUS, &[|it| wrong_calls::refuses(it, wrong_calls::WRONG_STATE)]),
+    probe("unknown-reference", WrongCall, STATUS, &[|it| wrong_calls::refuses(it, wrong_calls::UNKNOWN_REFERENCE)]),
+    probe("read-only", WrongCall, STATUS, &[|it| wrong_calls::refuses(it, wrong_calls::READ_ONLY)]),
+    probe("wrong-count", WrongCall, STATUS, &[|it| wrong_calls::refuses(it, wrong_calls::WRONG_COUNT)]),
+    probe("backward-step", WrongCall, ["4.2.1", "4.2.2"], &[|it| wrong_calls::refuses(it, wrong_calls::BACKWARD_STEP)]),
+    probe("past-stop-time", WrongCall, ["2.3.2", "2.1.6"], &[|it| wrong_calls::refuses(it, wrong_calls::PAST_STOP_TIME)]),
+    probe("skipped-time", Abuse, ["4.2.1", "4.2.2"], &[|it| wrong_calls::refuses(it, wrong_calls::SKIPPED_TIME)]),
+    probe("not-finite", Abuse, STATUS, &[|it| wrong_calls::refuses(it, wrong_calls::NOT_FINITE)]),
+    probe("null-pointer", Abuse, STATUS, &[|it| wrong_calls::refuses(it, wrong_calls::NULL_POINTER)]),
+    probe("damaged-state", Abuse, FMU_STATE, &[|it| wrong_calls::refuses(it, wrong_calls::DAMAGED_STATE)]),
+    probe("huge-step", Abuse, ["4.2.1", "4.2.2"], &[wrong_calls::huge_step]),
+    probe("reasons", Abuse, STATUS, &[wrong_calls::reasons]),
+    probe("recovery", WrongCall, STATUS, &[wrong_calls::recovery]),
 ];
 
 /// FMI 2 asks only for the functions of the interface in use, and of the features that are declared.
