@@ -31,6 +31,8 @@ const LAST_MOMENT: Duration = Duration::from_secs(5);
 
 /// The number of a worker, and a frame from it or the end of them.
 type Mail = (u64, Option<(Kind, Vec<u8>)>);
+/// What a run gave, or why it failed.
+type Answer = Result<Vec<u8>, String>;
 
 pub struct Workers {
     // Declared before the folder, because Windows can't delete what they have open.
@@ -86,7 +88,7 @@ impl Workers {
     ) -> Result<()> {
         let (mut requests, mut waiting, mut due) =
             ((0..).zip(requests).peekable(), BTreeMap::new(), 0);
-        let mut report = |run, answer: Result<Vec<u8>, String>| match answer {
+        let mut report = |run, answer: Answer| match answer {
             Ok(bytes) => report(run, Ok(frames::decode(&bytes)?)),
             Err(problem) => report(run, Err(problem)),
         };
@@ -127,7 +129,7 @@ impl Workers {
     }
 
     /// Gives a run's answer if it is over.
-    fn open(&mut self, (number, frame): Mail) -> Result<Option<(u64, Result<Vec<u8>, String>)>> {
+    fn open(&mut self, (number, frame): Mail) -> Result<Option<(u64, Answer)>> {
         let Some(index) = self.workers.iter().position(|it| it.number == number) else {
             return Ok(None);
         };
@@ -157,7 +159,7 @@ impl Workers {
         Ok(None)
     }
 
-    fn stop_overdue(&mut self) -> Option<(u64, Result<Vec<u8>, String>)> {
+    fn stop_overdue(&mut self) -> Option<(u64, Answer)> {
         let limit = self.time_limit.unwrap_or(LONGEST_SILENCE);
         let since = |worker: &Worker| Some(worker.run?.1?[usize::from(self.time_limit.is_none())]);
         let index = self
@@ -204,7 +206,7 @@ impl Worker {
         self.child.process.stdin.iter_mut().for_each(|pipe| drop(pipe.write_all(&frame)));
     }
 
-    fn failure(mut self, problem: String) -> Option<(u64, Result<Vec<u8>, String>)> {
+    fn failure(mut self, problem: String) -> Option<(u64, Answer)> {
         self.child.kill();
         Some((
             self.run?.0,

@@ -83,15 +83,16 @@ impl Integrator {
             return equations.place(limit, &[]).map(|()| limit);
         }
         equations.refusal = None;
-        let has_rates =
-            self.knows_rates || equations.rates_at(time, &self.state, &mut self.stages[0])?;
-        self.knows_rates = has_rates;
+        if !self.knows_rates && !equations.rates_at(time, &self.state, &mut self.stages[0])? {
+            return Err(giving_up(equations, time));
+        }
+        self.knows_rates = true;
         if self.memory.step == 0.0 {
             self.memory.step = 1e-3 * (limit - time);
         }
         let (shortest, mut most_growth) =
             (8.0 * f64::EPSILON * time.abs().max(1e-6 * (limit - time)), 5.0);
-        while has_rates {
+        loop {
             let pieces = ((limit - time) / self.memory.step.max(shortest) - 0.01).ceil();
             let end = if pieces > 1.0 { time + (limit - time) / pieces } else { limit };
             let (step, error) = (end - time, self.attempt(equations, time, end)?);
@@ -105,17 +106,12 @@ impl Integrator {
                 return Ok(end);
             }
             if self.memory.step <= shortest || step <= shortest {
-                break;
+                return Err(giving_up(equations, time));
             }
             (self.memory.step, most_growth) = (step * factor, 1.0);
             // An explicit step that overshoots into what the FMU refuses is a sign of stiffness too.
             self.votes_to_switch += 2 * u32::from(error.is_none() && !self.memory.is_stiff);
         }
-        let reason = equations
-            .refusal
-            .take()
-            .unwrap_or_else(|| anyhow!("no step is short enough for the tolerance"));
-        Err(reason.context(format!("the solver gave up at t = {time}")))
     }
 
     /// Tries one step. Gives its error over the tolerance, unless a stage has failed.
@@ -289,4 +285,12 @@ impl Integrator {
 
 fn add(sum: &mut [f64], weight: f64, terms: &[f64]) {
     sum.iter_mut().zip(terms).for_each(|(sum, term)| *sum += weight * term);
+}
+
+fn giving_up(equations: &mut Equations, time: f64) -> anyhow::Error {
+    let reason = equations
+        .refusal
+        .take()
+        .unwrap_or_else(|| anyhow!("no step is short enough for the tolerance"));
+    reason.context(format!("the solver gave up at t = {time}"))
 }
