@@ -66,6 +66,7 @@ pub use error::{Error, Result};
 /// | `#[parameter]` | plant | set until initialization ends |
 /// | `#[tunable]` | plant | a parameter that may also change between steps |
 /// | `#[calculated]` | plant | filled in by [`Plant::calculate`] |
+/// | `#[algebraic]` | plant | an unknown that [`Plant::residuals`] determine; with the option `output`, for other models to read |
 /// | `#[output]` | state, outputs | for other models to read |
 /// | `#[local]` | state, outputs | readable, but no part of the interface |
 /// | `#[constant]` | outputs | an output that keeps its start value |
@@ -74,18 +75,22 @@ pub use error::{Error, Result};
 /// | `#[part]` | plant | another plant, in a [`Part`] |
 ///
 /// Options are `name`, `unit`, `display_unit`, `define`, `start`, `min`, `above`, `max`, `whole`,
-/// `nominal`, `discrete` and `salt`. An output, a local or an internal that is `discrete` goes in
+/// `nominal`, `discrete`, `steady` and `salt`. An output, a local or an internal that is `discrete` goes in
 /// the plant, and is changed by [`Plant::events`].
 ///
 /// A group or a part takes `name`, `salt`, `flatten` (no prefix), `qualifies` (its description goes
 /// before each member's) and `start(member = value, …)`. A group also takes `as_parameters` (every
-/// member becomes a parameter).
+/// member becomes a parameter), and a part `steady`. Either may be an array.
+///
+/// On an enum without fields, it makes a type for variables, which the FMU shows as whole numbers from 0.
+/// It then implements `PartialEq` too.
 pub use fmu_runtime_derive::Variables;
 #[cfg(feature = "nalgebra")]
 pub use nalgebra;
 pub use numerics::WorkLimit;
 pub use plant::blocks;
 pub use plant::equations::{Experiment, Plant, Scheme};
+pub use plant::implicit::{outside, outside_with_slopes, solve, solve_between};
 pub use plant::model::Model;
 pub use plant::parts::Part;
 #[cfg(feature = "nalgebra")]
@@ -113,4 +118,5 @@ pub mod __private {
     pub use crate::plant::parts::{AnyPart, Assembly, Flattened, FlattenedOf, WithParts};
     pub use crate::plant::real::{Dual, Switching, Tagged, Trace};
     pub use crate::plant::tables::{Layout, Listed, Source};
+    pub use crate::plant::variables::set_start;
 }

@@ -128,6 +128,10 @@ fn no_function_is_left_out() {
                 "record_switch",
                 "record_cell",
                 "steep_in",
+                "has_values",
+                "carried_slope",
+                "with_slope",
+                "with_symbols",
                 "explore_branches"
             ]
             .contains(&name)

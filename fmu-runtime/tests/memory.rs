@@ -4,7 +4,9 @@ mod support;
 
 use support::counting::{ALLOCATIONS, Counting, LIVE_BYTES};
 use support::{Fmu, MODELS, RUDDER, reference};
-use {ball as _, motor as _, servo as _, thermostat as _};
+use {
+    ball as _, motor as _, pack as _, pendulum as _, rectifier as _, servo as _, thermostat as _,
+};
 
 #[global_allocator]
 static ALLOCATOR: Counting = Counting;
@@ -34,8 +36,12 @@ fn set_step_and_get_never_allocate() {
 }
 
 #[test]
-fn events_rollbacks_and_the_implicit_method_leave_a_step_without_allocation() {
-    for (model, step) in [("ball", 0.1), ("thermostat", 30.0), ("motor", 0.01), ("servo", 0.01)] {
+fn events_rollbacks_roots_and_the_implicit_method_leave_a_step_without_allocation() {
+    let solving = [("pack", 10.0), ("pendulum", 0.1), ("rectifier", 0.003)];
+    for (model, step) in [("ball", 0.1), ("thermostat", 30.0), ("motor", 0.01), ("servo", 0.01)]
+        .into_iter()
+        .chain(solving)
+    {
         let mut fmu = Fmu::started(model);
         fmu.restore(fmu.snapshot()).unwrap();
         let before = ALLOCATIONS.get();

@@ -22,8 +22,6 @@ impl<T: Real> Plant<T> for Boat<T> {
     fn wire(&mut self, _state: &(), _time: T) {
         self.auv.inputs.rudder_rad = self.rudder.state.angle_deg.to_radians();
     }
-
-    fn rates(&self, _state: &(), _time: T) {}
 }
 
 fmu_runtime::export!(Boat);

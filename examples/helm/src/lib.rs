@@ -37,8 +37,6 @@ impl<T: Real> Plant<T> for Helm<T> {
     type State = ();
     type Outputs = Outputs<T>;
 
-    fn rates(&self, _state: &(), _time: T) {}
-
     fn outputs(&self, _state: &(), _time: T) -> Outputs<T> {
         let wanted = (self.course - self.heading) * self.heading_gain;
         let error = wanted.clamp(-self.largest_angle, self.largest_angle) - self.angle;

@@ -52,10 +52,10 @@ impl<T: Real> Plant<T> for Thermostat<T> {
         if when.starts() {
             self.heating = excess < 0.0;
         }
-        if when.falls(excess + self.band) {
+        if when.holds(excess < -self.band) {
             self.heating = true;
         }
-        if when.rises(excess - self.band) {
+        if when.holds(excess > self.band) {
             self.heating = false;
         }
         if when.becomes(self.heating) {

@@ -7,21 +7,19 @@ use syn::{Data, DeriveInput, Error, Expr, Ident, Result};
 
 use crate::assembly;
 use crate::field::Field;
+use crate::generics::Generics;
 
 pub fn variables(input: &DeriveInput) -> Result<TokenStream> {
-    let name = &input.ident;
-    let (Data::Struct(data), Some(parameter), 1) =
-        (&input.data, input.generics.type_params().next(), input.generics.params.len())
-    else {
-        let message = format!("declare this as `struct {name}<T>`, where `T` stands for f64");
-        return Err(Error::new(name.span(), message));
+    let declared = Generics::of(input)?;
+    let Data::Struct(data) = &input.data else {
+        return Err(Error::new(input.ident.span(), "this must be a struct or an enum"));
     };
-    let (t, bounds) = (&parameter.ident, &parameter.bounds);
-    let generics = quote!(<#t: ::fmu_runtime::Real + #bounds>);
+    let (t, generics) = (declared.t(), declared.declared());
+    let (own, plain) = (declared.in_type(t), declared.in_type(quote!(f64)));
     let fields = data.fields.iter().map(|field| Field::parse(field, t));
     let fields = fields.collect::<Result<Vec<_>>>()?;
     refuse_duplicates(&fields)?;
-    let assembly = assembly::of(name, parameter, &fields)?;
+    let assembly = assembly::of(&declared, &fields)?;
 
     let idents: Vec<_> = fields.iter().map(|field| &field.ident).collect();
     let traits: Vec<_> = fields.iter().map(|field| as_variables(field, t)).collect();
@@ -32,20 +30,30 @@ pub fn variables(input: &DeriveInput) -> Result<TokenStream> {
         })
         .collect();
     let (len, ends) = (&offsets[fields.len()], &offsets[1..]);
-    let declarations = fields.iter().map(|field| declaration(field, t));
+    // With const parameters, a field can be checked only once those are known.
+    let is_checked_late = declared.has_constants();
+    let declarations = fields.iter().map(|field| {
+        let (declaration, checks) =
+            (declaration(field, t), is_checked_late.then(|| checks(field, &declaration(field, t))));
+        quote!({ #checks #declaration })
+    });
     let starts = fields.iter().map(|field| start(field, t));
-    let checks = fields.iter().enumerate().map(|(index, field)| check(field, index, name));
+    let checks = fields.iter().enumerate().filter(|_| !is_checked_late).map(|(index, field)| {
+        let checks =
+            checks(field, &quote!(<#plain as ::fmu_runtime::Variables<f64>>::FIELDS[#index]));
+        quote_spanned!(field.ident.span()=> const _: () = { #checks };)
+    });
 
     Ok(quote! {
         #[automatically_derived]
-        #[allow(clippy::unnecessary_cast, unused_parens, unused_variables)]
-        impl #generics ::fmu_runtime::Variables<#t> for #name<#t> {
+        #[allow(clippy::unnecessary_cast, unused_braces, unused_parens, unused_variables)]
+        impl #generics ::fmu_runtime::Variables<#t> for #own {
             const LEN: usize = #len;
             const FIELDS: &'static [::fmu_runtime::__private::Field] = &[#(#declarations),*];
             const IS_PLANT: bool = {
                 #[allow(unused_imports)]
                 use ::fmu_runtime::__private::NotPlant as _;
-                ::fmu_runtime::__private::IsPlant::<#name<f64>>::ANSWER
+                ::fmu_runtime::__private::IsPlant::<#plain>::ANSWER
             };
 
             #[inline(always)]
@@ -76,7 +84,7 @@ pub fn variables(input: &DeriveInput) -> Result<TokenStream> {
 
         #[automatically_derived]
         #[allow(clippy::unnecessary_cast, unused_parens)]
-        impl #generics Default for #name<#t> {
+        impl #generics Default for #own {
             #[inline]
             fn default() -> Self {
                 Self { #(#idents: #starts),* }
@@ -84,10 +92,10 @@ pub fn variables(input: &DeriveInput) -> Result<TokenStream> {
         }
 
         #[automatically_derived]
-        impl #generics Copy for #name<#t> {}
+        impl #generics Copy for #own {}
 
         #[automatically_derived]
-        impl #generics Clone for #name<#t> {
+        impl #generics Clone for #own {
             fn clone(&self) -> Self {
                 *self
             }
@@ -100,26 +108,22 @@ pub fn variables(input: &DeriveInput) -> Result<TokenStream> {
 
 /// The error, and empty implementations that keep each use of the struct from adding its own.
 pub fn refusal(input: &DeriveInput, error: Error) -> TokenStream {
-    let (name, error) = (&input.ident, error.into_compile_error());
-    let Some(parameter) =
-        input.generics.type_params().next().filter(|_| input.generics.params.len() == 1)
-    else {
-        return error;
-    };
-    let (t, bounds, assembly) =
-        (&parameter.ident, &parameter.bounds, assembly::of(name, parameter, &[]).ok());
-    let generics = quote!(<#t: ::fmu_runtime::Real + #bounds>);
+    let error = error.into_compile_error();
+    let Ok(declared) = Generics::of(input) else { return error };
+    let (t, generics, assembly) =
+        (declared.t(), declared.declared(), assembly::of(&declared, &[]).ok());
+    let own = declared.in_type(t);
     quote! {
         #error
-        impl #generics ::fmu_runtime::Variables<#t> for #name<#t> {
+        impl #generics ::fmu_runtime::Variables<#t> for #own {
             const LEN: usize = 0;
             fn from_fn(_: usize, _: &impl Fn(usize) -> #t) -> Self { unreachable!() }
             fn for_each(&self, _: usize, _: &mut impl FnMut(usize, #t)) {}
             fn set(&mut self, _: usize, _: #t) {}
         }
-        impl #generics Default for #name<#t> { fn default() -> Self { unreachable!() } }
-        impl #generics Clone for #name<#t> { fn clone(&self) -> Self { unreachable!() } }
-        impl #generics Copy for #name<#t> {}
+        impl #generics Default for #own { fn default() -> Self { unreachable!() } }
+        impl #generics Clone for #own { fn clone(&self) -> Self { unreachable!() } }
+        impl #generics Copy for #own {}
         #assembly
     }
 }
@@ -152,6 +156,7 @@ fn declaration(field: &Field, t: &Ident) -> TokenStream {
         nominal,
         discrete,
         wired,
+        algebraic,
         whole,
         as_parameters,
         qualifies,
@@ -165,6 +170,8 @@ fn declaration(field: &Field, t: &Ident) -> TokenStream {
             .map(|text| text.as_ref().map_or(quote!(None), |text| quote!(Some(#text))));
     let min = number_or(field.above.as_ref().or(field.min.as_ref()), quote!(f64::MIN));
     let (min_excluded, is_part) = (field.above.is_some(), field.is_part());
+    // A part passes this on to its states alone.
+    let steady = field.steady && !is_part;
     let advised_min = field.above.as_ref().and(field.min.as_ref());
     let advised_min = advised_min.map_or(quote!(None), |min| quote!(Some((#min) as f64)));
     let max = number_or(field.max.as_ref(), quote!(f64::MAX));
@@ -186,6 +193,9 @@ fn declaration(field: &Field, t: &Ident) -> TokenStream {
             nominal: &[#(#nominal),*],
             discrete: #discrete,
             wired: #wired,
+            algebraic: #algebraic,
+            steady: #steady,
+            modes: #variables::MODES,
             len: #variables::LEN,
             shape: #variables::SHAPE,
             boolean: #variables::BOOLEAN,
@@ -195,25 +205,43 @@ fn declaration(field: &Field, t: &Ident) -> TokenStream {
             is_part: #is_part,
             is_plant: #variables::IS_PLANT,
             location: #location,
-        }
+        }.with_range_of_modes()
     }
 }
 
 fn start(field: &Field, t: &Ident) -> TokenStream {
     match field.start.as_slice() {
-        _ if field.is_group() => {
-            let (ty, members) = (&field.ty, field.member_starts.iter().map(|it| &it.0));
-            let lists = field.member_starts.iter().map(|it| values_by_index(t, &it.1));
-            quote!({
-                #[allow(unused_mut)]
-                let mut group = <#ty as Default>::default();
-                #(group.#members = ::fmu_runtime::Variables::<#t>::from_fn(0, &#lists);)*
-                group
-            })
-        }
+        _ if field.is_group() => start_of_group(field, t),
         [] => filled(field, t, &[quote!(0.0)]),
         values => filled(field, t, values),
     }
+}
+
+/// Each group of an array gets its own default, and then the start values that its holder gives it.
+fn start_of_group(field: &Field, t: &Ident) -> TokenStream {
+    let (ty, (item, axes)) = (&field.ty, field.item_and_axes());
+    let default = (0..axes).fold(
+        quote!(<#item as Default>::default()),
+        |inner, _| quote!(::core::array::from_fn(|_| #inner)),
+    );
+    let mut groups = quote!(::core::slice::from_mut(&mut whole));
+    (0..axes).for_each(|_| groups.extend(quote!(.as_flattened_mut())));
+    let starts = field.member_starts.iter().map(|(member, values)| {
+        let name = member.to_string().replace(' ', "");
+        quote!(::fmu_runtime::__private::set_start::<#t, _>(&mut group.#member, [index, count], &[#(#values),*], #name);)
+    });
+    if field.member_starts.is_empty() {
+        return default;
+    }
+    quote!({
+        let mut whole: #ty = #default;
+        let groups = #groups;
+        let count = groups.len();
+        for (index, group) in groups.iter_mut().enumerate() {
+            #(#starts)*
+        }
+        whole
+    })
 }
 
 /// The field's value, given one number for all its elements or one for each.
@@ -230,18 +258,20 @@ fn values_by_index(t: &Ident, values: &[TokenStream]) -> TokenStream {
 }
 
 /// The mistakes that only show once constants and types are known.
-fn check(field: &Field, index: usize, owner: &Ident) -> TokenStream {
+fn checks(field: &Field, declaration: &TokenStream) -> TokenStream {
     let name = &field.ident;
     let kind = format!("`{name}`: a struct takes #[group], and nothing else does");
     let part = format!("`{name}`: a plant inside another takes #[part] and the type `Part<…>`");
-    let options = format!("`{name}`: a Boolean has no unit, range or nominal value");
+    let options = format!(
+        "`{name}`: a Boolean has no unit, range or nominal value, and neither it nor an enum can be algebraic"
+    );
     let count = format!("`{name}`: give one start value, or one for each element");
     let range = format!("`{name}`: the start value is outside the declared range");
     let nominal = format!("`{name}`: the nominal value must be above 0");
     let nominals = format!("`{name}`: give one nominal value, or one for each element");
     quote_spanned! {name.span()=>
-        const _: () = {
-            let field = &<#owner<f64> as ::fmu_runtime::Variables<f64>>::FIELDS[#index];
+        {
+            let field = &#declaration;
             assert!(field.role_suits_type(), #kind);
             assert!(field.options_suit_type(), #options);
             assert!(!field.hides_a_plant(), #part);
@@ -249,6 +279,6 @@ fn check(field: &Field, index: usize, owner: &Ident) -> TokenStream {
             assert!(field.start_is_in_range(), #range);
             assert!(field.nominal.len() <= 1 || field.nominal.len() == field.len, #nominals);
             assert!(field.nominal_is_positive(), #nominal);
-        };
+        }
     }
 }

@@ -9,7 +9,7 @@ use syn::{
     Error, Expr, ExprAssign, ExprLit, Ident, Lit, LitInt, LitStr, Meta, Result, Token, Type,
 };
 
-const ROLES: [&str; 10] = [
+const ROLES: [&str; 11] = [
     "input",
     "parameter",
     "tunable",
@@ -18,6 +18,7 @@ const ROLES: [&str; 10] = [
     "constant",
     "local",
     "internal",
+    "algebraic",
     "group",
     "part",
 ];
@@ -50,6 +51,8 @@ pub struct Field {
     pub nominal: Vec<TokenStream>,
     pub discrete: bool,
     pub wired: bool,
+    pub algebraic: bool,
+    pub steady: bool,
     pub as_parameters: bool,
     pub qualifies: bool,
 }
@@ -70,7 +73,9 @@ impl Field {
             name: ident.to_string().trim_start_matches("r#").to_owned(),
             ident,
             ty: field.ty.clone(),
-            role: role.to_owned(),
+            role: if role == "algebraic" { "local" } else { role }.to_owned(),
+            algebraic: role == "algebraic",
+            steady: false,
             description: first_doc_paragraph(field),
             unit: None,
             display_unit: None,
@@ -92,13 +97,21 @@ impl Field {
             attribute.parse_nested_meta(|option| parsed.read_option(&option))?;
         }
         parsed.check_units()?;
-        if parsed.is_part() && matches!(field.ty, Type::Array(_)) {
-            return Err(Error::new_spanned(&field.ty, "give each part a field of its own"));
+        let (item, axes) = parsed.item_and_axes();
+        if parsed.name.is_empty() && axes > 0 {
+            return Err(Error::new_spanned(
+                &field.ty,
+                "an array needs its name, so can't be flattened",
+            ));
         }
-        if parsed.is_part() && last_name(&field.ty).is_none_or(|name| name != "Part") {
-            let (ident, ty) =
-                (&parsed.ident, field.ty.to_token_stream().to_string().replace(' ', ""));
-            return Err(Error::new_spanned(&field.ty, format!("write `{ident}: Part<{ty}>`")));
+        if parsed.is_part() && last_name(item).is_none_or(|name| name != "Part") {
+            let (ident, ty) = (&parsed.ident, item.to_token_stream().to_string().replace(' ', ""));
+            let advice = if axes == 0 {
+                format!("write `{ident}: Part<{ty}>`")
+            } else {
+                format!("write `Part<{ty}>`")
+            };
+            return Err(Error::new_spanned(item, advice));
         }
         if parsed.description.is_empty() {
             let message = format!("describe `{}` in a /// comment", parsed.ident);
@@ -113,6 +126,15 @@ impl Field {
 
     pub fn is_part(&self) -> bool {
         self.role == "part"
+    }
+
+    /// The type within any arrays, and how many of those there are.
+    pub fn item_and_axes(&self) -> (&Type, usize) {
+        let (mut item, mut axes) = (&self.ty, 0);
+        while let Type::Array(array) = item {
+            (item, axes) = (&array.elem, axes + 1);
+        }
+        (item, axes)
     }
 
     fn check_units(&self) -> Result<()> {
@@ -154,10 +176,10 @@ impl Field {
             (_, "salt") => self.salt = option.value()?.parse::<LitInt>()?.base10_parse()?,
             (true, "start") => self.read_member_starts(option)?,
             (true, "as_parameters") if !self.is_part() => self.as_parameters = true,
+            (true, "steady") => self.steady = true,
             (true, "qualifies") => self.qualifies = true,
             (true, _) => {
-                let message =
-                    "expected name, flatten, qualifies, start, salt or a group's as_parameters";
+                let message = "expected name, flatten, qualifies, start, steady, salt or a group's as_parameters";
                 return Err(option.error(message));
             }
             (_, "unit") => self.unit = Some(option.value()?.parse()?),
@@ -169,8 +191,13 @@ impl Field {
             (_, "max") => self.max = Some(option.value()?.parse()?),
             (_, "whole") => self.whole = true,
             (_, "nominal") => self.nominal = elements(&option.value()?.parse()?),
+            (_, "steady") if !self.algebraic => self.steady = true,
+            (_, "output") if self.algebraic => self.role = "output".into(),
             (_, "wired") if self.role == "internal" => self.wired = true,
-            (_, "discrete") if ["output", "local", "internal"].contains(&self.role.as_str()) => {
+            (_, "discrete")
+                if !self.algebraic
+                    && ["output", "local", "internal"].contains(&self.role.as_str()) =>
+            {
                 self.discrete = true;
             }
             (_, "discrete") => {
@@ -178,7 +205,7 @@ impl Field {
             }
             _ => {
                 let message = "expected name, unit, display_unit, define, start, min, above, max, \
-                               whole, nominal, discrete or salt";
+                               whole, nominal, discrete, steady or salt";
                 return Err(option.error(message));
             }
         }
@@ -226,8 +253,17 @@ fn elements(start: &Expr) -> Vec<TokenStream> {
     match start {
         Expr::Array(array) => array.elems.iter().flat_map(elements).collect(),
         Expr::Lit(ExprLit { lit: Lit::Bool(flag), .. }) => vec![quote!(#flag as u8 as f64)],
+        Expr::Path(named) if named.path.segments.len() > 1 && is_variant(named) => {
+            vec![quote!(#named as u32 as f64)]
+        }
         number => vec![quote!((#number) as f64)],
     }
+}
+
+/// A constant's name is all capitals, and a mode's is not.
+fn is_variant(named: &syn::ExprPath) -> bool {
+    let is_constant = |name: String| name.len() > 1 && name == name.to_uppercase();
+    named.path.segments.last().is_some_and(|it| !is_constant(it.ident.to_string()))
 }
 
 fn first_doc_paragraph(field: &syn::Field) -> String {

@@ -4,17 +4,24 @@
 mod assembly;
 mod expand;
 mod field;
+mod generics;
+mod modes;
 
 /// Declares each field of a struct as a variable.
 #[proc_macro_derive(
     Variables,
     attributes(
-        input, parameter, tunable, calculated, output, constant, local, internal, group, part
+        input, parameter, tunable, calculated, output, constant, local, internal, algebraic, group,
+        part
     )
 )]
 pub fn derive_variables(input: proc_macro::TokenStream) -> proc_macro::TokenStream {
     let input = syn::parse_macro_input!(input as syn::DeriveInput);
-    expand::variables(&input).unwrap_or_else(|error| expand::refusal(&input, error)).into()
+    let expanded = match &input.data {
+        syn::Data::Enum(data) => modes::variables(&input, data),
+        _ => expand::variables(&input),
+    };
+    expanded.unwrap_or_else(|error| expand::refusal(&input, error)).into()
 }
 
 /// Its input in the build that `build-fmu` asks for the description, and nothing in any other.

@@ -96,7 +96,8 @@ fn publish(entry: &Entry, catalog: &[Entry], layout: Layout) -> Vec<Entry> {
         return vec![entry.clone()];
     }
     let state = entry.variable.derivative;
-    let state = catalog.iter().find(|other| Some(other.variable.value_reference) == state);
+    let state = state
+        .and_then(|state| catalog.iter().find(|other| other.variable.value_reference == state));
     let state_references = state.map(Entry::element_references);
     let elements = entry.element_names().into_iter().zip(entry.element_references());
     let element = |(index, (name, value_reference)): (usize, _)| {

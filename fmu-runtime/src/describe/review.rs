@@ -10,11 +10,14 @@ use crate::instance::SavedState;
 use crate::instance::backend::{Backend, Host, Interface};
 use crate::instance::catalog::{Entry, Section};
 use crate::instance::export::Export;
+use crate::plant::equations::Experiment;
 use crate::plant::field::Role;
 use crate::plant::real::Obstacle;
 
 /// Of a long array, only so many elements are tried as knowns.
 const MOST_ELEMENTS: usize = 8;
+/// A root differs by this part of itself from one search to the next, which is no dependency.
+const ROUNDING: f64 = 1e-8;
 const MOST_SHOWN: usize = 10;
 
 #[derive(Default)]
@@ -33,7 +36,7 @@ pub fn review(export: &Export, states: &[&[u8]]) -> Result<Review> {
     let obstacle = dependencies.clone().and(fresh.dependencies(true).unwrap_or(Ok(vec![]))).err();
     warnings.extend(obstacle.map(|obstacle| {
         let cause = match obstacle {
-            Obstacle::PlainValue => "the equations call `.value()`; use a `Table` or `Real::apply`",
+            Obstacle::PlainValue => "the equations call `.value()`; use a `Table` or `outside`",
             Obstacle::TooManyBranches => {
                 "the equations branch too much; use `select` for some `if`s"
             }
@@ -46,6 +49,7 @@ pub fn review(export: &Export, states: &[&[u8]]) -> Result<Review> {
     if let Ok(dependencies) = &dependencies {
         warnings.extend(never_set(&*fresh, &catalog, dependencies)?);
     }
+    warnings.extend(missed_edges(export)?);
     for bytes in states {
         let SavedState { time, records, .. } = SavedState::from_bytes(bytes, export.model_name())?;
         let (mut backend, mut host) = (built_in(export, Interface::CoSimulation)?, Host::silent());
@@ -75,6 +79,27 @@ pub fn review(export: &Export, states: &[&[u8]]) -> Result<Review> {
             .then(|| "everything is therefore declared to depend on everything".into()),
     );
     Ok(Review { warnings, wrong_derivatives, wrong_dependencies })
+}
+
+/// A warning for each edge that is past from the first, through a whole run with the default inputs.
+fn missed_edges(export: &Export) -> Result<Vec<String>> {
+    let (mut backend, mut host) = (built_in(export, Interface::CoSimulation)?, Host::silent());
+    let Experiment { stop_time, step, .. } = backend.capabilities().experiment;
+    // A run that fails shows as much as it got to.
+    let mut goes_on = backend.start(&host).is_ok() && backend.missed_edges().is_some();
+    while goes_on && host.time < stop_time {
+        goes_on = backend.step(&mut host, step).is_ok();
+        host.time += step;
+    }
+    let mut places = backend.missed_edges().unwrap_or_default();
+    places.sort();
+    places.dedup();
+    let warning = |place| {
+        format!(
+            "the condition at {place} is already past when it is first asked, and never comes about; to act on it at once, write `when.holds(…)`"
+        )
+    };
+    Ok(places.into_iter().map(warning).collect())
 }
 
 /// A warning for each computed variable that is the constant 0, as after a forgotten function.
@@ -121,12 +146,15 @@ enum Wrong {
 
 impl Point<'_> {
     fn find_mismatches(&self, mismatches: &mut Mismatches) -> Result {
+        // The elements of an array of parts share their declarations.
+        let mut declared = BTreeMap::<_, Vec<_>>::new();
         for known in self.catalog.iter().filter(|entry| is_known(entry)) {
-            let stride = known.slots().len().div_ceil(MOST_ELEMENTS);
-            known
-                .slots()
-                .step_by(stride)
-                .try_for_each(|slot| self.try_known(known, slot, mismatches))?;
+            let name: String = known.variable.name.split(['[', ']']).step_by(2).collect();
+            declared.entry(name).or_default().extend(known.slots().map(|slot| (known, slot)));
+        }
+        for slots in declared.values() {
+            let mut tried = slots.iter().step_by(slots.len().div_ceil(MOST_ELEMENTS));
+            tried.try_for_each(|&(known, slot)| self.try_known(known, slot, mismatches))?;
         }
         Ok(())
     }
@@ -161,7 +189,10 @@ impl Point<'_> {
                 let noise =
                     if declared == 0.0 { 1e-6 * level + 1e-12 } else { 1e-5 * level.max(1.0) }
                         / size;
-                let omits = |all: &[Vec<usize>]| measured != 0.0 && !all[row].contains(&slot);
+                let omits = |all: &[Vec<usize>]| {
+                    measured.abs() > ROUNDING * level / size
+                        && all[row].binary_search(&slot).is_err()
+                };
                 let is_wrong = (declared - measured).abs() > 1e-3 * measured.abs() + noise;
                 let (slots, time) = ([unknown.slot, known.slot], self.host.time);
                 let names = || (unknown.name_of(row), known.name_of(slot));
@@ -170,7 +201,7 @@ impl Point<'_> {
                         let (unknown, known) = names();
                         format!(
                             "at t = {time}, the derivative of `{unknown}` by `{known}` is {declared:.4e}, \
-                             but differences give {measured:.4e}; look for a wrong slope in `apply`"
+                             but differences give {measured:.4e}; look for a wrong slope in `apply` or `outside_with_slopes`"
                         )
                     });
                 }

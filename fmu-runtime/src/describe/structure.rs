@@ -8,6 +8,13 @@ use crate::instance::catalog::{Entry, Section};
 /// For each slot, the slots that it depends on. `None` if that is not known.
 pub type Dependencies<'a> = Option<&'a [Vec<usize>]>;
 
+const MOST_LISTED: usize = 400;
+
+/// The entry of each slot.
+pub fn owners(catalog: &[Entry]) -> Vec<&Entry> {
+    catalog.iter().flat_map(|entry| entry.slots().map(move |_| entry)).collect()
+}
+
 pub fn of(
     variables: &[Entry],
     stepping: Dependencies,
@@ -16,6 +23,9 @@ pub fn of(
     let states: FxHashSet<_> = variables.iter().filter_map(|it| it.variable.derivative).collect();
     let owners = variables.iter().flat_map(|entry| entry.slots().map(move |slot| (slot, entry)));
     let owners: FxHashMap<_, _> = owners.collect();
+
+    // Leaving a list out says "on everything", which is nearly so, and keeps the file from growing with the square of the plant.
+    let most_listed = MOST_LISTED.max(variables.len() / 20);
 
     let is_output = |entry: &Entry| entry.variable.causality == Causality::Output;
     let is_rate = |entry: &Entry| entry.variable.derivative.is_some();
@@ -38,7 +48,9 @@ pub fn of(
         let dependencies = if initial { initializing } else { stepping };
         let unknown = |entry: &Entry| Unknown {
             value_reference: entry.variable.value_reference,
-            dependencies: dependencies.map(|dependencies| knowns_of(entry, dependencies)),
+            dependencies: dependencies
+                .map(|dependencies| knowns_of(entry, dependencies))
+                .filter(|it: &Vec<_>| it.len() <= most_listed),
         };
         variables.iter().filter(|entry| belongs(entry)).map(unknown).collect()
     };

@@ -3,7 +3,7 @@
 //! The exact solution can't pass a bound at which the rate doesn't point outward. So what lies past it
 //! is the step's own error, and the equations need not bear it.
 
-use crate::numerics::{Switches, USUAL_COUNT};
+use crate::numerics::{Projection, Switches, USUAL_COUNT};
 use crate::plant::field::{Field, Range, walk};
 
 /// Writes the rates and the switches at a state.
@@ -16,10 +16,16 @@ pub struct Bounds {
     clamped: Vec<f64>,
     rates: Vec<f64>,
     switches: Switches,
+    /// For the constraints, which the state is put back on too.
+    pub projection: Option<Box<Projection>>,
 }
 
 impl Bounds {
-    pub fn new(fields: &'static [Field], states: usize) -> Self {
+    pub fn new(
+        fields: &'static [Field],
+        states: usize,
+        projection: Option<Box<Projection>>,
+    ) -> Self {
         let mut ranges = Vec::new();
         walk(fields, |path, first| {
             let Field { range, len, .. } = *path.field;
@@ -29,6 +35,7 @@ impl Bounds {
         let (states, switches) = if ranges.is_empty() { (0, 0) } else { (states, USUAL_COUNT) };
         Self {
             ranges,
+            projection,
             clamped: vec![0.0; states],
             rates: vec![0.0; states],
             switches: Switches::with_capacity(switches),

@@ -3,6 +3,7 @@
 //! [`Simulation`] and the FMU both step through [`Run`], and so give the same bits.
 
 mod bounds;
+mod constraints;
 mod derivatives;
 mod early_return;
 mod event_mode;

@@ -1,6 +1,7 @@
 //! One run of a plant: its start, and each communication step.
 
 use super::bounds::Bounds;
+use super::constraints::{self, keep_unknowns, project};
 use super::early_return::{EventHandling, EventStop};
 use super::events::{Events, Instant};
 use super::sizes;
@@ -12,15 +13,22 @@ use crate::numerics::{
     Integration, Sizes, StepController, StopReason, Workspace, flushed, with_avx2,
 };
 use crate::plant::equations::Plant;
-use crate::plant::field::{any_bounded, any_bounded_discrete, any_discrete};
+use crate::plant::field::{
+    any_algebraic, any_bounded, any_bounded_discrete, any_discrete, any_steady,
+};
+use crate::plant::implicit::{forget_failure, refuse_failure};
 use crate::plant::model::{Model, State};
+use crate::plant::parts::check_counts;
 use crate::plant::real::Real;
+use crate::plant::start::{MOST_STEADY_STATES, initial_state, steadied, steady_states};
 use crate::plant::variables::{Variables, convert, from_numbers, numbers, write_numbers};
 
 /// Events that are further apart than this share of the plant's default step are always resolved.
 pub(super) const CROWDED_GAP: f64 = 1e-5;
 /// A run fails after so many in a row that are not.
 pub(super) const MOST_CROWDED_EVENTS: u32 = 100;
+
+const MOST_STEADY_ROUNDS: usize = 20;
 
 /// All that a run remembers besides the plant's own variables.
 #[derive(Clone, Debug)]
@@ -44,8 +52,13 @@ impl Scratch {
     #[inline]
     pub fn workspace<M: Model>(&mut self) -> &mut (Workspace, Bounds) {
         let (fields, states) = (State::<M>::FIELDS, State::<M>::LEN);
-        let new =
-            || (Workspace::new(states, M::Stepped::WORK_LIMIT), Bounds::new(fields, states)).into();
+        let new = || {
+            (
+                Workspace::new(states, M::Stepped::WORK_LIMIT),
+                Bounds::new(fields, states, constraints::projection::<M>()),
+            )
+                .into()
+        };
         self.0.get_or_insert_with(new)
     }
 }
@@ -88,12 +101,56 @@ impl Run {
             M::Stepped::SCHEME.is_none() || !any_discrete(M::Stepped::FIELDS),
             "the plant's SCHEME runs in place of its events, so its discrete variables would never change"
         );
-        let (mut started, mut initial) = (*plant, plant.state_at_start(state));
-        let moment = Instant { starting: true, ..Instant::at(time, 0.0) };
-        self.events.settle::<M>(&mut started, &mut initial, moment)?;
+        check_counts::<M>()?;
+        let steady = steady_states::<_, M::Stepped>().len();
+        ensure!(
+            steady <= MOST_STEADY_STATES,
+            "{steady} states are `steady`, past the limit of {MOST_STEADY_STATES}"
+        );
+        let (mut started, mut initial) = (*plant, initial_state(plant, state, time.into()));
+        refuse_failure(time)?;
+        self.make_consistent::<M>(&mut started, &mut initial, time)?;
+        // The first events may choose a mode in which another state is the steady one.
+        for round in 0.. {
+            let moment = Instant { starting: round == 0, ..Instant::at(time, 0.0) };
+            if !self.events.settle::<M>(&mut started, &mut initial, moment)? {
+                break;
+            }
+            if const { any_steady(State::<M>::FIELDS) } {
+                ensure!(
+                    round < MOST_STEADY_ROUNDS,
+                    "there is no steady start: each sets off an event that unsettles it"
+                );
+                initial = steadied(&started, initial, time.into());
+                refuse_failure(time)?;
+            }
+            self.make_consistent::<M>(&mut started, &mut initial, time)?;
+            if const { !any_steady(State::<M>::FIELDS) } {
+                break;
+            }
+        }
         (*plant, *state, self.disturbed) = (started, initial, false);
         self.sizes = sizes::at_start(State::<M>::FIELDS, &numbers(state));
         Ok(())
+    }
+
+    /// Puts a state on its constraints, and finds the algebraic unknowns there. It allocates.
+    fn make_consistent<M: Model>(
+        &self,
+        plant: &mut M::Stepped,
+        state: &mut State<M>,
+        time: f64,
+    ) -> Result {
+        if let Some(mut projection) = constraints::projection::<M>() {
+            let mut values = numbers(state);
+            project::<M>(&mut projection, plant, time, &mut values, self.controller.tolerance)?;
+            *state = from_numbers(&values);
+        }
+        if const { any_algebraic(M::Stepped::FIELDS) } {
+            keep_unknowns::<M>(plant, time, &numbers(state))
+        } else {
+            Ok(())
+        }
     }
 
     /// Takes one communication step. After an error, the plant's variables are as they were.
@@ -114,6 +171,7 @@ impl Run {
             *state =
                 convert(&if is_ordinary(&next) { next } else { finite_and_flushed(next, time)? });
         } else {
+            forget_failure();
             self.controller.begin_step(step, std::mem::take(&mut self.disturbed));
             let workspace = scratch.workspace::<M>();
             with_avx2(
@@ -182,7 +240,8 @@ impl Run {
         self.events.settle::<M>(plant, &mut next, start)?;
 
         let (events, tolerance) = (&mut self.events, self.controller.tolerance);
-        let mut system = PlantSystem::<M> { plant, events, bounds, tolerance, warning: None };
+        let mut system =
+            PlantSystem::<M> { plant, events, bounds, tolerance, warning: None, failure: None };
         let mut integration = Integration::new(
             State::<M>::LEN,
             &mut self.controller,
@@ -191,6 +250,7 @@ impl Run {
             time,
         );
         write_numbers(&next, integration.state());
+        system.meet_constraints(time, integration.state())?;
         let (mut crowded, mut last_event) = (last_stop.crowded, 0.0);
         let crowded_gap = (1e-8 * step).min(CROWDED_GAP * M::EXPERIMENT.step);
         while integration.elapsed() < step {
@@ -206,6 +266,9 @@ impl Run {
                     ));
                 }
             };
+            if M::Stepped::constraint_count() > 0 {
+                system.failure.take().map_or(Ok(()), Err)?;
+            }
             let mut next = from_numbers(integration.state());
             let (elapsed, exhausted) =
                 (integration.elapsed(), integration.controller.is_exhausted());
@@ -215,6 +278,7 @@ impl Run {
             let now = Instant { time: time + elapsed, reached: true, defers, ..start };
             if events.settle::<M>(plant, &mut next, now)? {
                 write_numbers(&next, integration.state());
+                system.meet_constraints(now.time, integration.state())?;
                 let gap = elapsed - std::mem::replace(&mut last_event, elapsed);
                 let unresolved = reason == StopReason::Chatter || exhausted || gap < crowded_gap;
                 integration.controller.locate_every_switch();
@@ -232,6 +296,9 @@ impl Run {
             }
         }
         self.warning = system.warning;
+        if const { State::<M>::LEN == 0 && any_algebraic(M::Stepped::FIELDS) } {
+            keep_unknowns::<M>(plant, time + integration.elapsed(), &[])?;
+        }
         let mut next = from_numbers(integration.state());
         plant.after_step(&mut next);
         *state = finite(next, time)?;

@@ -8,7 +8,7 @@ use crate::ensure;
 use crate::error::Result;
 use crate::plant::checks::{check_ranges, check_step};
 use crate::plant::equations::Plant;
-use crate::plant::field::any_discrete;
+use crate::plant::field::{any_algebraic, any_discrete};
 use crate::plant::model::{Model, State};
 use crate::plant::parts::{AnyPart, Part, WithParts};
 use crate::plant::variables::{Variables, convert};
@@ -76,9 +76,14 @@ impl<P: Model> Simulation<P> {
         check_step(step, P::LONGEST_STEP)?;
         let Self { root, time, run, scratch, events_before } = self;
         events_before.clone_from(&run.events);
-        as_stepped(root, *time + step, const { any_discrete(P::FIELDS) }, |plant, state| {
-            run.step::<P>(plant, state, *time, step, EventHandling::default(), scratch)
-        })
+        as_stepped(
+            root,
+            *time + step,
+            const { any_discrete(P::FIELDS) || any_algebraic(P::FIELDS) },
+            |plant, state| {
+                run.step::<P>(plant, state, *time, step, EventHandling::default(), scratch)
+            },
+        )
         .inspect_err(|_| run.events.clone_from(events_before))?;
         *time += step;
         Ok(())

@@ -1,13 +1,15 @@
 //! A plant as a system of differential equations, for the solver.
 
 use super::bounds::Bounds;
+use super::constraints::{keep_unknowns, project};
 use super::derivatives::{self, converted};
 use super::events::Events;
 use super::warning::{Warning, out_of_range};
-use crate::error::Error;
+use crate::error::{Error, Result};
 use crate::numerics::{Interval, MOST_DENSE_STATES, Pattern, Switches, System, avx2_dispatch};
 use crate::plant::equations::Plant;
-use crate::plant::field::{any_bounded, name_at};
+use crate::plant::field::{any_algebraic, any_bounded, name_at};
+use crate::plant::implicit::{has_failed, last_failure};
 use crate::plant::model::{Model, State};
 use crate::plant::real::{Derivatives, SwitchRecorder, deepest_dip};
 use crate::plant::variables::{Variables, from_numbers, write_numbers};
@@ -18,19 +20,49 @@ pub struct PlantSystem<'a, M: Model> {
     pub bounds: &'a mut Bounds,
     pub tolerance: f64,
     pub warning: Option<Warning>,
+    /// Why the state could not be put on its constraints.
+    pub failure: Option<Error>,
 }
 
 impl<M: Model> PlantSystem<'_, M> {
     const IS_BOUNDED: bool = any_bounded(State::<M>::FIELDS);
 
-    /// Adds the name of a rate that is not finite, which the numerics can't know.
+    /// Adds the equation without a root, or the rate that is not finite, which the numerics can't know.
     #[cold]
     pub fn explain(&mut self, error: Error, time: f64, state: &[f64]) -> Error {
+        if let Some(failure) = last_failure() {
+            return Error::new(format_args!("{error}; {failure}"));
+        }
         let mut rates = vec![0.0; state.len()];
         self.rates(time, state, &mut rates, &mut Switches::new());
         let Some(index) = rates.iter().position(|rate| !rate.is_finite()) else { return error };
         let name = name_at(State::<M>::FIELDS, index);
         Error::new(format_args!("{error}; der({name}) is {}", rates[index]))
+    }
+
+    /// Says whether the state has moved.
+    #[inline]
+    pub fn meet_constraints(&mut self, time: f64, state: &mut [f64]) -> Result<bool> {
+        match self.bounds.projection.as_mut().filter(|_| M::Stepped::constraint_count() > 0) {
+            Some(projection) => project::<M>(projection, self.plant, time, state, self.tolerance),
+            None => Ok(false),
+        }
+    }
+
+    #[inline]
+    fn keep_within_bounds(&mut self, time: f64, state: &mut [f64], may_move: bool) -> bool {
+        if !(Self::IS_BOUNDED && self.bounds.is_any_passed(state)) {
+            return false;
+        }
+        let Self { plant, events, bounds, .. } = self;
+        let has_moved = may_move
+            && bounds.put_back(state, &mut |state, rates, switches| {
+                evaluate::<M>(plant, events, time, state, rates, switches)
+            });
+        if self.warning.is_none() {
+            self.warning = out_of_range(State::<M>::FIELDS, &|at| state[at], time, self.tolerance);
+        }
+        has_moved
     }
 }
 
@@ -113,16 +145,16 @@ impl<M: Model> System for PlantSystem<'_, M> {
 
     #[inline]
     fn accept(&mut self, time: f64, state: &mut [f64], may_move: bool) -> bool {
-        if !(Self::IS_BOUNDED && self.bounds.is_any_passed(state)) {
-            return false;
-        }
-        let Self { plant, events, bounds, .. } = self;
-        let has_moved = may_move
-            && bounds.put_back(state, &mut |state, rates, switches| {
-                evaluate::<M>(plant, events, time, state, rates, switches)
+        let mut has_moved = self.keep_within_bounds(time, state, may_move);
+        if may_move {
+            has_moved |= self.meet_constraints(time, state).unwrap_or_else(|error| {
+                self.failure.get_or_insert(error);
+                false
             });
-        if self.warning.is_none() {
-            self.warning = out_of_range(State::<M>::FIELDS, &|at| state[at], time, self.tolerance);
+        }
+        if const { any_algebraic(M::Stepped::FIELDS) } {
+            // Without a root here, the next evaluation of the rates fails.
+            let _ = keep_unknowns::<M>(self.plant, time, state);
         }
         has_moved
     }
@@ -138,9 +170,13 @@ avx2_dispatch! {
         rates: &mut [f64],
         switches: &mut Switches,
     ) {
+        has_failed();
         let (recorder, state) = (SwitchRecorder::start(switches), from_numbers(state));
         events.watch(plant, &state, time.into());
         write_numbers(&plant.rates(&state, time.into()), rates);
         recorder.finish();
+        if has_failed() {
+            rates.fill(f64::NAN);
+        }
     }
 }

@@ -196,6 +196,11 @@ pub trait Backend {
         None
     }
 
+    /// The place of each edge that was past when first asked, and has not come about since. `None` without events.
+    fn missed_edges(&self) -> Option<Vec<String>> {
+        None
+    }
+
     /// Fails if a plant's own scheme disagrees with its rates at the present point.
     fn check_scheme(&self, _host: &Host) -> Result {
         Ok(())

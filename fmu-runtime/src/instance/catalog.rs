@@ -129,19 +129,26 @@ impl Entry {
         self.has_start() && self.variable.variability() != Variability::Constant
     }
 
-    /// Whether it is a part's input that the part's holder sets.
+    /// Whether wiring sets it: a part's input that the part's holder sets, or an algebraic unknown.
     pub fn is_wired(&self) -> bool {
-        self.field.is_some_and(|field| field.role == Role::Input)
-            && self.variable.causality == Causality::Local
+        let is_driven_input = self.field.is_some_and(|field| field.role == Role::Input)
+            && self.variable.causality == Causality::Local;
+        is_driven_input || self.is_algebraic()
+    }
+
+    pub fn is_algebraic(&self) -> bool {
+        self.field.is_some_and(|field| field.algebraic)
     }
 
     fn declared(path: &Path, slot: usize, section: Section, is_driven: bool) -> Self {
         let (field, role, name) = (path.field, path.role(), path.name());
-        let discrete = field.discrete.then_some(Variability::Discrete);
+        let discrete = (field.discrete || !field.modes.is_empty()).then_some(Variability::Discrete);
         let (causality, variability) = match role {
-            Role::Input if is_driven => (Causality::Local, None),
-            _ if is_driven => (Causality::CalculatedParameter, Some(Variability::Fixed)),
-            Role::Input => (Causality::Input, None),
+            Role::Input if is_driven => (Causality::Local, discrete),
+            _ if is_driven && section == Section::Settings => {
+                (Causality::CalculatedParameter, Some(Variability::Fixed))
+            }
+            Role::Input => (Causality::Input, discrete),
             Role::Parameter => (Causality::Parameter, Some(Variability::Fixed)),
             Role::Tunable => (Causality::Parameter, Some(Variability::Tunable)),
             Role::Calculated => (Causality::CalculatedParameter, Some(Variability::Fixed)),
@@ -151,7 +158,7 @@ impl Entry {
         };
         let internal = role == Role::Internal;
         let starts_exactly =
-            field.discrete || section == Section::State && path.has_settable_start();
+            field.discrete || section == Section::State && path.has_settable_start() && !is_driven;
         let variable = Variable {
             variable_type: if field.boolean {
                 VariableType::Boolean
@@ -203,34 +210,35 @@ pub fn next_slot(entries: &[Entry]) -> usize {
     entries.last().map_or(0, |last| last.slots().end)
 }
 
-/// Gives the fields the next slots. `driven` has the index of each that is set for a part.
+/// Gives the fields the next slots. `is_driven` says by its index whether a value is set for a part.
 pub fn append(
     entries: &mut Vec<Entry>,
     fields: &'static [Field],
     section: Section,
-    driven: &[usize],
+    is_driven: &dyn Fn(usize) -> bool,
 ) {
     walk(fields, |path, first| {
-        entries.push(Entry::declared(path, next_slot(entries), section, driven.contains(&first)));
+        entries.push(Entry::declared(path, next_slot(entries), section, is_driven(first)));
     });
 }
 
 /// Time, then the entries of a plant, its state, the state's rates and its outputs. `driven` has
-/// the index of each setting that the plant sets for a part.
+/// the index of each setting that the plant sets for a part, and `is_given` says which states the importer may set.
 pub fn of_plant(
     settings: &'static [Field],
     state: &'static [Field],
     outputs: &'static [Field],
     driven: &[usize],
+    is_given: &[bool],
 ) -> Vec<Entry> {
     let mut entries = vec![Entry::time()];
-    append(&mut entries, settings, Section::Settings, driven);
+    append(&mut entries, settings, Section::Settings, &|at| driven.binary_search(&at).is_ok());
     let first_state = entries.len();
-    append(&mut entries, state, Section::State, &[]);
+    append(&mut entries, state, Section::State, &|at| !is_given[at]);
     for state in first_state..entries.len() {
         entries.push(entries[state].rate(next_slot(&entries)));
     }
-    append(&mut entries, outputs, Section::Outputs, &[]);
+    append(&mut entries, outputs, Section::Outputs, &|_| false);
     entries
 }
 

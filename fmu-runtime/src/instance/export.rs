@@ -104,13 +104,13 @@ pub fn set_start_values(backend: &mut dyn Backend, list: &str) -> Result {
 }
 
 /// Makes this crate's library an FMU of the given [`Plant`](crate::Plant). The model takes the
-/// package's name, less any `fmu-` in front.
+/// package's name, less any `fmu-` in front. Const parameters follow the name: `export!(Pack<96>)`.
 #[macro_export]
 macro_rules! export {
-    ($plant:ident) => {
+    ($plant:ident $(<$($length:tt),+>)?) => {
         $crate::__register!(
             $crate::__private::PlantBackend::<
-                $plant<f64>,
+                $plant<f64 $($(, $length)+)?>,
                 { option_env!("FMU_RUNTIME_DESCRIBE").is_some() },
             >::create,
             None

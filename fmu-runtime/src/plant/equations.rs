@@ -3,7 +3,7 @@
 use super::checks::check_consistency;
 use super::field::has_settable_start;
 use super::real::Real;
-use super::variables::{Variables, numbers};
+use super::variables::{Variables, count_results, numbers};
 use super::when::When;
 use crate::error::Result;
 use crate::numerics::WorkLimit;
@@ -16,7 +16,7 @@ pub type Scheme<P, T> = fn(&P, &mut <P as Plant<T>>::State, f64, f64) -> Result;
 /// variables.
 pub trait Plant<T: Real>: Variables<T> + Default + 'static {
     /// What is integrated. It holds no Booleans.
-    type State: Variables<T> + Default;
+    type State: Variables<T> + Default + 'static;
     /// What follows from the state, and is computed only when read. `()` if nothing does.
     type Outputs: Variables<T> + Default;
 
@@ -35,8 +35,12 @@ pub trait Plant<T: Real>: Variables<T> + Default + 'static {
     /// plant as a part, in Model Exchange and for derivatives.
     const SCHEME: Option<Scheme<Self, T>> = None;
 
-    /// The rate of change of each state.
-    fn rates(&self, state: &Self::State, time: T) -> Self::State;
+    /// The rate of change of each state. Only a plant without states of its own may leave it out.
+    #[inline]
+    fn rates(&self, _state: &Self::State, _time: T) -> Self::State {
+        const { assert!(Self::State::LEN == 0, "a plant with states needs `fn rates`") };
+        Self::State::default()
+    }
 
     /// What happens at single moments: `if when.falls(state.h) { state.v = -state.v; }`. The body
     /// of such an `if` may change the state and the discrete variables. Nothing else here may.
@@ -48,6 +52,14 @@ pub trait Plant<T: Real>: Variables<T> + Default + 'static {
     /// Sets the inputs of this plant's [parts](crate::Part), before anything that uses them. An
     /// input that is set here is no input of the FMU.
     fn wire(&mut self, _state: &Self::State, _time: T) {}
+
+    /// What the plant's `#[algebraic]` unknowns make 0, one value for each: a number, an array or a
+    /// tuple of them. [`Self::wire`] runs first, so they may close a loop among parts.
+    fn residuals(&self, _state: &Self::State, _time: T) -> impl Variables<T> {}
+
+    /// What the state keeps at 0, such as `x² + y² − length²`. The rates must keep that too, but for the
+    /// solver's error. The state is moved back by the shortest way at the start, and after each step and event.
+    fn constraints(&self, _state: &Self::State, _time: T) -> impl Variables<T> {}
 
     /// Gives a part the hash of its full name, which seeds its noise.
     #[doc(hidden)]
@@ -73,11 +85,35 @@ pub trait Plant<T: Real>: Variables<T> + Default + 'static {
         Self::State::default()
     }
 
+    /// Sets the initial state of parts, as in `self.cell.state.charge = self.initial_charge`. A state
+    /// that is set here is no longer the importer's to set.
+    fn start_parts(&mut self) {}
+
     /// Runs before each communication step, as to clear a sum over the step.
     fn before_step(&self, _state: &mut Self::State) {}
 
     /// Runs after each communication step, as to take whole turns off an angle.
     fn after_step(&self, _state: &mut Self::State) {}
+
+    /// The declared start values. A plant with parts adds those that it declares for them.
+    #[doc(hidden)]
+    fn start_values() -> Self::State {
+        Self::State::default()
+    }
+
+    /// How many constraints there are. A plant with parts adds theirs.
+    #[doc(hidden)]
+    #[inline]
+    fn constraint_count() -> usize {
+        count_results(|(plant, state, time): (&'static Self, &'static Self::State, T)| {
+            plant.constraints(state, time)
+        })
+    }
+
+    #[doc(hidden)]
+    fn each_constraint(&self, state: &Self::State, time: T, visit: &mut dyn FnMut(T)) {
+        self.constraints(state, time).for_each(0, &mut |_, value| visit(value));
+    }
 
     /// The state that a run begins with: the importer's value, from `given`, of each state that
     /// declares `start`, and [`Self::initial_state`] for the others. A plant with parts adds theirs.

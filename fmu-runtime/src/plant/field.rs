@@ -1,9 +1,8 @@
 //! What the derive macro records about a field.
 #![allow(missing_docs, reason = "these mirror the options that the derive macro documents")]
 
-use std::fmt;
-
-use model_description::element_names;
+pub use super::range::Range;
+pub use super::shape::Shape;
 
 #[derive(Clone, Copy, Debug)]
 pub struct Field {
@@ -23,6 +22,12 @@ pub struct Field {
     pub discrete: bool,
     /// Whether a holder's `wire` may set it, although it is no input.
     pub wired: bool,
+    /// Whether the plant's residuals determine it.
+    pub algebraic: bool,
+    /// Whether its rate is 0 at the start. On a group it holds for all members.
+    pub steady: bool,
+    /// The names of an enum's variants, which count from 0.
+    pub modes: &'static [&'static str],
     pub len: usize,
     pub shape: Shape,
     pub boolean: bool,
@@ -54,6 +59,9 @@ impl Field {
             nominal: &[],
             discrete: false,
             wired: false,
+            algebraic: false,
+            steady: false,
+            modes: &[],
             len,
             shape: Shape::SCALAR,
             boolean: false,
@@ -66,21 +74,37 @@ impl Field {
         }
     }
 
+    /// Gives an enum the range of its variants.
+    pub const fn with_range_of_modes(self) -> Self {
+        let range = Range {
+            min: 0.0,
+            min_excluded: false,
+            max: self.modes.len() as f64 - 1.0,
+            whole: true,
+        };
+        if self.modes.is_empty() { self } else { Self { range, ..self } }
+    }
+
+    /// Whether it is a Boolean or an enum, which equations can only branch on.
+    pub const fn is_choice(&self) -> bool {
+        self.boolean || !self.modes.is_empty()
+    }
+
     pub const fn role_suits_type(&self) -> bool {
         match self.role {
-            Role::Group => self.shape.rank == 0 && (self.len == 0 || !self.members.is_empty()),
-            _ => self.members.is_empty(),
+            Role::Group => self.len == 0 || !self.members.is_empty(),
+            _ => self.members.is_empty() && self.len == self.shape.count(),
         }
     }
 
     /// Only a `#[part]` is run. A plant in any other field would skip its `calculate` and events.
     pub const fn hides_a_plant(&self) -> bool {
-        !self.is_part && (self.is_plant || any_part(self.members))
+        !self.is_part && (self.is_plant || any_part(self.members) || any_algebraic(self.members))
     }
 
     pub const fn options_suit_type(&self) -> bool {
         let has_size = self.range.is_bounded() || self.range.whole || !self.nominal.is_empty();
-        !self.boolean || self.unit.is_none() && !has_size
+        !self.is_choice() || self.unit.is_none() && !(has_size && self.boolean) && !self.algebraic
     }
 
     /// The range for modelDescription.xml, whose bounds are inclusive. Every value in it is accepted.
@@ -147,12 +171,37 @@ pub const fn any_bounded(fields: &[Field]) -> bool {
 
 /// Whether any discrete field, however deep in groups, declares a bound.
 pub const fn any_bounded_discrete(fields: &[Field]) -> bool {
-    any_field!(fields, any_bounded_discrete, |field| field.discrete && field.range.is_bounded())
+    any_field!(fields, any_bounded_discrete, |field| field.discrete
+        && field.range.is_bounded()
+        && field.modes.is_empty())
 }
 
-/// Whether any field, however deep in groups, is a Boolean.
-pub const fn any_boolean(fields: &[Field]) -> bool {
-    any_field!(fields, any_boolean, |field| field.boolean)
+/// Whether any field, however deep in groups, is a Boolean or an enum.
+pub const fn any_choice(fields: &[Field]) -> bool {
+    any_field!(fields, any_choice, |field| field.is_choice())
+}
+
+/// Whether any field, however deep in groups, is an algebraic unknown.
+pub const fn any_algebraic(fields: &[Field]) -> bool {
+    any_field!(fields, any_algebraic, |field| field.algebraic)
+}
+
+/// Whether any field, however deep in groups, starts steady.
+pub const fn any_steady(fields: &[Field]) -> bool {
+    any_field!(fields, any_steady, |field| field.steady)
+}
+
+/// Whether any field, however deep in groups, is an array of parts.
+pub const fn any_array_of_parts(fields: &[Field]) -> bool {
+    any_field!(fields, any_array_of_parts, |field| field.is_part && field.shape.rank > 0)
+}
+
+/// How many algebraic unknowns there are, not counting those of parts.
+pub const fn count_unknowns(fields: &[Field]) -> usize {
+    match fields {
+        [] => 0,
+        [field, rest @ ..] => (if field.algebraic { field.len } else { 0 }) + count_unknowns(rest),
+    }
 }
 
 /// For each value, whether it starts where the importer says.
@@ -167,7 +216,7 @@ pub fn name_at(fields: &'static [Field], index: usize) -> String {
     let mut name = String::new();
     walk(fields, |path, first| {
         if (first..first + path.field.len).contains(&index) {
-            name = element_names(&path.name(), path.field.shape.sizes()).swap_remove(index - first);
+            name = path.name() + &path.field.shape.subscript(index - first);
         }
     });
     name
@@ -183,10 +232,18 @@ pub fn walk(fields: &'static [Field], mut visit: impl FnMut(&Path, usize)) {
         visit: &mut dyn FnMut(&Path, usize),
     ) {
         for field in fields {
-            let path = Path { field, parent };
-            match field.role {
-                Role::Group => descend(field.members, Some(&path), first, visit),
-                _ => visit(&path, first),
+            if field.role == Role::Group {
+                let count = field.shape.count();
+                for element in 0..count {
+                    descend(
+                        field.members,
+                        Some(&Path { field, element, parent }),
+                        first + element * (field.len / count),
+                        visit,
+                    );
+                }
+            } else {
+                visit(&Path { field, element: 0, parent }, first);
             }
             first += field.len;
         }
@@ -197,15 +254,27 @@ pub fn walk(fields: &'static [Field], mut visit: impl FnMut(&Path, usize)) {
 /// A field within its groups.
 pub struct Path<'a> {
     pub field: &'static Field,
+    /// Which one of an array of groups.
+    element: usize,
     parent: Option<&'a Path<'a>>,
 }
 
 impl Path<'_> {
     pub fn name(&self) -> String {
-        match self.parent.map(Path::name).unwrap_or_default() {
+        let name = match self.parent.map(Path::name).unwrap_or_default() {
             prefix if prefix.is_empty() || self.field.name.is_empty() => prefix + self.field.name,
             prefix => prefix + "." + self.field.name,
+        };
+        if self.field.role == Role::Group {
+            name + &self.field.shape.subscript(self.element)
+        } else {
+            name
         }
+    }
+
+    pub fn is_steady(&self) -> bool {
+        (self.field.steady || self.group_that(|group| group.steady).is_some())
+            && self.role() != Role::Parameter
     }
 
     pub fn role(&self) -> Role {
@@ -223,14 +292,22 @@ impl Path<'_> {
 
     /// Whether it declares a start value that an importer may replace.
     pub fn has_settable_start(&self) -> bool {
-        !self.field.start.is_empty() && self.role() != Role::Internal
+        !self.field.start.is_empty() && self.role() != Role::Internal && !self.is_steady()
     }
 
     pub fn description(&self) -> String {
-        match self.group_that(|group| group.qualifies) {
+        let text = match self.group_that(|group| group.qualifies) {
             Some(group) => format!("{}: {}", group.description, self.field.description),
             None => self.field.description.to_owned(),
-        }
+        };
+        let modes: Vec<_> = self
+            .field
+            .modes
+            .iter()
+            .enumerate()
+            .map(|(number, name)| format!("{number} = {name}"))
+            .collect();
+        if modes.is_empty() { text } else { format!("{text} ({})", modes.join(", ")) }
     }
 
     fn group_that(&self, matches: fn(&Field) -> bool) -> Option<&'static Field> {
@@ -250,64 +327,4 @@ pub enum Role {
     Local,
     Internal,
     Group,
-}
-
-/// The sizes of up to three axes.
-#[derive(Clone, Copy, Debug)]
-pub struct Shape {
-    rank: usize,
-    sizes: [usize; 3],
-}
-
-impl Shape {
-    pub const SCALAR: Self = Self { rank: 0, sizes: [0; 3] };
-
-    /// The shape of `count` things of this shape.
-    pub const fn repeated(self, count: usize) -> Self {
-        assert!(self.rank < 3 && count > 0, "an array has at most three axes, and none is empty");
-        Self { rank: self.rank + 1, sizes: [count, self.sizes[0], self.sizes[1]] }
-    }
-
-    pub fn sizes(&self) -> &[usize] {
-        &self.sizes[..self.rank]
-    }
-}
-
-/// The values that a variable may be set to. Displays as the rule: "above 0 and at most 1".
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub struct Range {
-    pub min: f64,
-    pub min_excluded: bool,
-    pub max: f64,
-    pub whole: bool,
-}
-
-impl Range {
-    pub const FINITE: Self =
-        Self { min: f64::MIN, min_excluded: false, max: f64::MAX, whole: false };
-
-    pub const fn is_bounded(&self) -> bool {
-        self.min > f64::MIN || self.max < f64::MAX
-    }
-
-    #[inline]
-    pub const fn admits(&self, value: f64) -> bool {
-        (value > self.min || value == self.min && !self.min_excluded)
-            && value <= self.max
-            && (!self.whole || value % 1.0 == 0.0)
-    }
-}
-
-impl fmt::Display for Range {
-    fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
-        formatter.write_str(if self.whole { "a whole number" } else { "a finite number" })?;
-        if self.min > f64::MIN {
-            let relation = if self.min_excluded { "above" } else { "of at least" };
-            write!(formatter, " {relation} {}", self.min)?;
-        }
-        if self.max < f64::MAX {
-            write!(formatter, " up to {}", self.max)?;
-        }
-        Ok(())
-    }
 }

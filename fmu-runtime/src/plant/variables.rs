@@ -6,7 +6,7 @@ use crate::plant::real::Real;
 /// A fixed number of values of type `T`, where a Boolean counts as 0 or 1. Derive it.
 #[diagnostic::on_unimplemented(
     message = "`{Self}` can't be an FMU variable",
-    note = "use `{T}` (a Float64), `bool`, a fixed-size array or matrix of them, or a #[group]",
+    note = "use `{T}` (a Float64), `bool`, an enum that derives `Variables`, a fixed-size array or matrix of them, or a #[group]",
     note = "a matrix needs the feature `nalgebra` of fmu-runtime"
 )]
 pub trait Variables<T: Real>: Copy {
@@ -20,6 +20,8 @@ pub trait Variables<T: Real>: Copy {
     const FIELDS: &'static [Field] = &[];
     #[doc(hidden)]
     const IS_PLANT: bool = false;
+    #[doc(hidden)]
+    const MODES: &'static [&'static str] = &[];
 
     /// Takes each value from its index, counted from `first`.
     fn from_fn(first: usize, value: &impl Fn(usize) -> T) -> Self;
@@ -79,6 +81,26 @@ pub fn numbers<T: Real, V: Variables<T>>(variables: &V) -> Vec<f64> {
     let mut numbers = vec![0.0; V::LEN];
     write_numbers(variables, &mut numbers);
     numbers
+}
+
+/// How many values a function would give. It is not called.
+pub fn count_results<T: Real, Arguments, V: Variables<T>>(_: impl FnOnce(Arguments) -> V) -> usize {
+    V::LEN
+}
+
+/// Gives a member of a group its start: one number for all its elements, or one for each, or those for
+/// each group of an array in turn.
+pub fn set_start<T: Real, V: Variables<T>>(
+    member: &mut V,
+    [group, groups]: [usize; 2],
+    numbers: &[f64],
+    name: &str,
+) {
+    assert!(
+        [1, V::LEN, groups * V::LEN].contains(&numbers.len()),
+        "`{name}`: give one start value, or one for each element"
+    );
+    *member = V::from_fn(group * V::LEN, &|index| numbers[index % numbers.len()].into());
 }
 
 /// Whether any value differs.
@@ -157,6 +179,8 @@ impl<T: Real, V: Variables<T>, const N: usize> Variables<T> for [V; N] {
     const SHAPE: Shape = V::SHAPE.repeated(N);
     const BOOLEAN: bool = V::BOOLEAN;
     const FIELDS: &'static [Field] = V::FIELDS;
+    const IS_PLANT: bool = V::IS_PLANT;
+    const MODES: &'static [&'static str] = V::MODES;
 
     #[inline(always)]
     fn from_fn(first: usize, value: &impl Fn(usize) -> T) -> Self {
@@ -179,4 +203,34 @@ impl<T: Real, V: Variables<T>, const N: usize> Variables<T> for [V; N] {
     fn value_at(&self, index: usize) -> T {
         self[index / V::LEN].value_at(index % V::LEN)
     }
+}
+
+/// Residuals and constraints may be listed in a tuple.
+macro_rules! tuple {
+    ($($index:tt $item:ident),*) => {
+        impl<T: Real, $($item: Variables<T>),*> Variables<T> for ($($item,)*) {
+            const LEN: usize = 0 $(+ $item::LEN)*;
+
+            fn from_fn(mut first: usize, value: &impl Fn(usize) -> T) -> Self {
+                ($($item::from_fn(take_indices(&mut first, $item::LEN), value),)*)
+            }
+
+            #[inline]
+            fn for_each(&self, mut first: usize, visit: &mut impl FnMut(usize, T)) {
+                $(self.$index.for_each(take_indices(&mut first, $item::LEN), visit);)*
+            }
+
+            fn set(&mut self, index: usize, value: T) {
+                *self = Self::from_fn(0, &|at| if at == index { value } else { self.value_at(at) });
+            }
+        }
+    };
+}
+tuple!(0 A, 1 B);
+tuple!(0 A, 1 B, 2 C);
+tuple!(0 A, 1 B, 2 C, 3 D);
+
+#[inline]
+fn take_indices(next: &mut usize, count: usize) -> usize {
+    std::mem::replace(next, *next + count)
 }

@@ -30,6 +30,12 @@ pub struct Site {
     part: u32,
 }
 
+impl std::fmt::Display for Site {
+    fn fmt(&self, formatter: &mut std::fmt::Formatter) -> std::fmt::Result {
+        write!(formatter, "{}:{}", self.location.file(), self.location.line())
+    }
+}
+
 impl PartialEq for Site {
     #[inline]
     fn eq(&self, other: &Self) -> bool {
@@ -43,6 +49,7 @@ impl PartialEq for Site {
 pub enum Condition<T> {
     Falls(T),
     Becomes(bool),
+    Holds(bool),
     At(T),
     Every(T),
     Starts,
@@ -87,6 +94,14 @@ impl<'a, T: Real> When<'a, T> {
     #[track_caller]
     pub fn becomes(&mut self, condition: bool) -> bool {
         self.ask(Condition::Becomes(condition))
+    }
+
+    /// The condition is true, and has just turned so or is asked for the first time: at the start, or
+    /// because the `if` around it has come to hold. Use it to leave a mode.
+    #[inline]
+    #[track_caller]
+    pub fn holds(&mut self, condition: bool) -> bool {
+        self.ask(Condition::Holds(condition))
     }
 
     /// This time comes. It may follow from inputs, parameters and discrete variables.

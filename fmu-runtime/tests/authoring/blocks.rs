@@ -111,8 +111,6 @@ impl<T: Real> Plant<T> for Sensor<T> {
     fn calculate(&mut self) {
         (self.first.seed, self.second.seed, self.bias.seed) = (self.seed, self.seed, self.seed);
     }
-
-    fn rates(&self, _: &(), _: T) {}
 }
 
 /// The three outputs after each period of 0.01 s, times `every`.

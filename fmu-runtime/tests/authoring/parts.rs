@@ -22,8 +22,6 @@ impl<T: Real> Plant<T> for Juggler<T> {
         self.ball.g = self.weight * 8.0;
     }
 
-    fn rates(&self, _: &(), _: T) {}
-
     fn events(&mut self, _: &mut (), when: &mut When<T>) {
         if when.every(3.0.into()) {
             self.ball.state.h = T::one();

@@ -41,8 +41,6 @@ impl<T: Real> Plant<T> for Fuses<T> {
     type State = ();
     type Outputs = ();
 
-    fn rates(&self, _: &(), _: T) {}
-
     fn events(&mut self, _: &mut (), when: &mut When<T>) {
         for at in 0..4 {
             if self.armed[at] && when.rises(when.time() - self.limit[at]) {
@@ -81,8 +79,6 @@ struct Panel<T = f64> {
 impl<T: Real> Plant<T> for Panel<T> {
     type State = ();
     type Outputs = ();
-
-    fn rates(&self, _: &(), _: T) {}
 
     fn events(&mut self, _: &mut (), when: &mut When<T>) {
         for at in 0..3 {

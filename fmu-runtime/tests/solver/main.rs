@@ -6,6 +6,7 @@ mod equations;
 mod events;
 mod hidden;
 mod identity;
+mod implicit;
 mod problems;
 mod scheme;
 mod sizes;

@@ -38,8 +38,6 @@ impl<T: Real> Plant<T> for Holder<T> {
     type State = ();
     type Outputs = ();
 
-    fn rates(&self, _: &(), _: T) {}
-
     fn events(&mut self, _: &mut (), when: &mut fmu_runtime::When<T>) {
         if when.starts() {
             self.decay.state.x = [T::one()];

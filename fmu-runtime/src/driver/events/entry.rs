@@ -34,6 +34,10 @@ pub struct Entry {
     /// Whether it is made of Booleans alone.
     pub is_flag: bool,
     pub timed: bool,
+    /// Whether it fires when it is first asked too, and not only on an edge.
+    pub is_level: bool,
+    /// Whether it is an edge that was past when it was first asked, and has been ever since.
+    pub was_always_past: bool,
     pub fires: bool,
     /// Its position in the list before.
     pub earlier: Option<usize>,

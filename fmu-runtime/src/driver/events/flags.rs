@@ -70,8 +70,7 @@ fn marks_flipped(
     let answer = &mut |site, condition| {
         match listed.next().filter(|entry| entry.identity.site == Some(site)) {
             Some(entry) => {
-                entry.is_linked =
-                    matches!(condition, Condition::Becomes(holds) if holds != entry.holds)
+                entry.is_linked = matches!(condition, Condition::Becomes(holds) | Condition::Holds(holds) if holds != entry.holds)
             }
             None => is_same_list = false,
         }

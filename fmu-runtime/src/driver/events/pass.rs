@@ -6,6 +6,7 @@ use crate::error::{Error, Result};
 use crate::plant::equations::Plant;
 use crate::plant::field::{Field, Role, any_part, name_at, walk};
 use crate::plant::hash::{CRC, scrambled};
+use crate::plant::implicit::{has_failed, refuse_failure};
 use crate::plant::model::{Model, State};
 use crate::plant::queues::Queues;
 use crate::plant::real::Tagged;
@@ -65,6 +66,7 @@ impl Pass {
                     booleans.extend(field.boolean.then_some(at));
                     kinds[at] = match field {
                         _ if at >= settings => Kind::State,
+                        Field { algebraic: true, .. } => Kind::Wired,
                         _ if (field.role == Role::Input || field.wired)
                             && path.is_in_part()
                             && !field.discrete =>
@@ -104,9 +106,11 @@ impl Pass {
     /// Runs `events` on a copy of the values.
     pub fn run(&mut self, time: f64, queues: &mut Queues, answer: Answer<Tagged>) -> Result {
         Tagged::take_first_compared();
+        has_failed();
         let mut when = When::new(Tagged::variable(TIME, time), answer);
         when.queues = Some(queues);
         (self.run)(self, &mut when);
+        refuse_failure(time)?;
         when.failure
             .map_or(Ok(()), |reason| Err(Error::new(format_args!("at t = {time}, {reason}"))))
     }

@@ -9,7 +9,7 @@ use crate::driver::derivatives::signal_rate;
 use crate::ensure;
 use crate::error::Result;
 use crate::plant::equations::Plant;
-use crate::plant::field::any_discrete;
+use crate::plant::field::{any_algebraic, any_array_of_parts, any_discrete};
 use crate::plant::model::{Model, State};
 use crate::plant::queues::Queues;
 use crate::plant::real::{Real, Tagged};
@@ -79,6 +79,9 @@ impl Events {
     /// Records each signal as a switching function that crosses 0 when its event is due.
     #[inline]
     pub fn watch<T: Real, P: Plant<T>>(&self, plant: &P, state: &P::State, time: T) {
+        if is_costly_to_wire::<T, P>() && self.pass.is_none() {
+            return;
+        }
         let mut entries = self.entries.iter();
         let mut answer = |_, condition| {
             let level = entries.next().map_or(0.0, |entry| entry.level);
@@ -98,7 +101,8 @@ impl Events {
         state: &mut State<M>,
         moment: Instant,
     ) -> Result<bool> {
-        if !has_events(plant, state) {
+        let is_costly = is_costly_to_wire::<_, M::Stepped>();
+        if is_costly && self.pass.is_none() || !is_costly && !has_events(plant, state) {
             self.done_until = moment.time;
             return Ok(false);
         }
@@ -158,6 +162,13 @@ impl Events {
         Ok(rounds > 0)
     }
 
+    /// The edges that were past when first asked, and have not come about since. `None` without events.
+    pub fn missed_edges(&self) -> Option<Vec<String>> {
+        let missed =
+            self.entries.iter().filter(|it| it.was_always_past).filter_map(|it| it.identity.site);
+        self.pass.as_ref().map(|_| missed.map(|site| site.to_string()).collect())
+    }
+
     pub(super) fn keep_survey(&mut self) {
         std::mem::swap(&mut self.entries, &mut self.surveyed);
         self.surveyed.clear();
@@ -175,7 +186,14 @@ impl Events {
                 entry.level = earlier.filter(|_| signal < 0.0).map_or(0.0, |it| it.level);
                 entry.holds = signal < entry.level;
             }
-            entry.fires |= entry.holds && earlier.map_or(entry.timed, |earlier| !earlier.holds);
+            // A level that takes another's place on a line, as in another mode, is new too.
+            let earlier = earlier.filter(|it| {
+                !entry.is_level || entry.is_flag || it.identity.tag == entry.identity.tag
+            });
+            let acts_at_once = entry.timed || entry.is_level;
+            entry.fires |= entry.holds && earlier.map_or(acts_at_once, |earlier| !earlier.holds);
+            entry.was_always_past =
+                entry.holds && earlier.map_or(!acts_at_once, |it| it.was_always_past);
         }
         Ok(next_time)
     }
@@ -198,7 +216,8 @@ impl Events {
                     (entry.signal, entry.holds, entry.timed) =
                         (Some(signal.number()), signal.number() < 0.0, false);
                 }
-                Condition::Becomes(holds) => {
+                Condition::Becomes(holds) | Condition::Holds(holds) => {
+                    entry.is_level = matches!(condition, Condition::Holds(_));
                     (entry.holds, entry.timed, entry.is_flag) =
                         (holds, false, entry.identity.tag == 0)
                 }
@@ -233,7 +252,10 @@ impl Events {
             (Found::Likely(entry), Condition::Falls(signal)) => {
                 entry.fires && signal.number() < entry.level
             }
-            (Found::Likely(entry), Condition::Becomes(holds)) => entry.fires && holds,
+            (Found::Likely(entry), Condition::Becomes(holds))
+            | (Found::Surely(entry) | Found::Likely(entry), Condition::Holds(holds)) => {
+                entry.fires && holds
+            }
             (Found::Surely(entry) | Found::Likely(entry), _) => entry.fires,
         })?;
         pass.keep_changes(time)
@@ -272,6 +294,12 @@ fn has_events<T: Real, P: Plant<T>>(plant: &P, state: &P::State) -> bool {
     when.without_events < when.part.max(1)
 }
 
+/// For such a plant the compiler can't remove the wiring from an `events` that does nothing.
+#[inline]
+fn is_costly_to_wire<T: Real, P: Plant<T>>() -> bool {
+    const { any_algebraic(P::FIELDS) || any_array_of_parts(P::FIELDS) }
+}
+
 fn identity_of(site: Site, condition: Condition<Tagged>) -> Identity {
     let compared = Tagged::take_first_compared();
     let tag = match condition {
@@ -279,7 +307,7 @@ fn identity_of(site: Site, condition: Condition<Tagged>) -> Identity {
         | Condition::At(it)
         | Condition::Every(it)
         | Condition::IsBelow(it) => it.tag,
-        Condition::Becomes(_) => compared,
+        Condition::Becomes(_) | Condition::Holds(_) => compared,
         Condition::Starts | Condition::HasCome(_) => 0,
     };
     Identity { site: Some(site), tag }

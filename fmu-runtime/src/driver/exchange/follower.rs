@@ -2,13 +2,14 @@
 
 use super::{indicator, nominals};
 use crate::driver::bounds::Bounds;
+use crate::driver::constraints;
 use crate::driver::events::Instant;
 use crate::driver::run::{CROWDED_GAP, MOST_CROWDED_EVENTS, Run, refuse_pile_up};
 use crate::driver::system::PlantSystem;
 use crate::error::Result;
 use crate::numerics::{Contact, Sliding, Switch, SwitchKind, Switches, System, USUAL_COUNT};
 use crate::plant::equations::Plant;
-use crate::plant::field::any_boolean;
+use crate::plant::field::any_choice;
 use crate::plant::model::{Model, State};
 use crate::plant::real::{SwitchRecorder, Switching};
 use crate::plant::variables::{Variables, differs, from_numbers, write_numbers};
@@ -76,7 +77,7 @@ impl Exchange {
             nominals: vec![1.0; states],
             has_new_nominals: false,
             sliding: Sliding::new(states, M::Stepped::WORK_LIMIT),
-            bounds: Bounds::new(State::<M>::FIELDS, states),
+            bounds: Bounds::new(State::<M>::FIELDS, states, constraints::projection::<M>()),
             last_event: f64::MIN,
             crowded: 0,
             switches: switches(),
@@ -196,7 +197,7 @@ impl Exchange {
         self.has_new_nominals
     }
 
-    /// Finds where Co-Simulation would put the state, as `corrected`: back within its bounds, on the
+    /// Finds where Co-Simulation would put the state, as `corrected`: back within its bounds, on its constraints and the
     /// surfaces that hold it, and after `after_step`. Says whether that is more than the tolerance away.
     #[inline(never)]
     fn correct<M: Model>(&mut self, point: &mut Point<M>) -> bool {
@@ -236,7 +237,7 @@ impl Exchange {
         let recorder = SwitchRecorder::start(&mut self.of_outputs);
         if indicator == 0 {
             point.run.events.watch(&*point.plant, &state, time);
-        } else if const { any_boolean(Outputs::<M>::FIELDS) } {
+        } else if const { any_choice(Outputs::<M>::FIELDS) } {
             point.plant.outputs(&state, time);
         }
         recorder.finish();
@@ -283,7 +284,17 @@ impl Exchange {
 impl<M: Model> Point<'_, M> {
     fn system<'a>(&'a mut self, bounds: &'a mut Bounds) -> (PlantSystem<'a, M>, f64) {
         let (events, tolerance) = (&mut self.run.events, self.run.controller.tolerance);
-        (PlantSystem { plant: self.plant, events, bounds, tolerance, warning: None }, self.time)
+        (
+            PlantSystem {
+                plant: self.plant,
+                events,
+                bounds,
+                tolerance,
+                warning: None,
+                failure: None,
+            },
+            self.time,
+        )
     }
 }
 

@@ -3,6 +3,7 @@
 use crate::instance::backend::Dependencies;
 use crate::plant::equations::Plant;
 use crate::plant::real::{self, Dual, Real, Trace};
+use crate::plant::start::initial_state;
 use crate::plant::variables::Variables;
 
 /// How many paths through the equations' branches are traced.
@@ -50,7 +51,7 @@ fn evaluate<T: Real, P: Plant<T>>(
     plant.calculate();
     let mut values = knowns[first_state..].to_vec();
     if view.stored.contains(&false) {
-        let initial = plant.state_at_start(&P::State::from_slice(&values)).to_vec();
+        let initial = initial_state(&plant, &P::State::from_slice(&values), time).to_vec();
         for index in (0..values.len()).filter(|&index| !view.stored[index]) {
             values[index] = calculated(first_state + index, initial[index]);
         }

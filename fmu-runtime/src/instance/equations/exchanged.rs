@@ -14,7 +14,7 @@ use crate::plant::variables::Variables;
 #[derive(Clone)]
 pub struct Exchanged {
     exchange: Exchange,
-    /// The slot of each Boolean output, and its value since the last event.
+    /// The slot of each Boolean or enum output, and its value since the last event.
     held: Vec<(usize, f64)>,
     /// Room for all slots, if there are such outputs.
     slots: Vec<f64>,
@@ -32,7 +32,7 @@ impl Exchanged {
     pub fn new<M: Model>() -> Self {
         let mut held = Vec::new();
         walk(<M::Stepped as Plant<Switching>>::Outputs::FIELDS, |path, first| {
-            let slots = (first..first + path.field.len).filter(|_| path.field.boolean);
+            let slots = (first..first + path.field.len).filter(|_| path.field.is_choice());
             held.extend(slots.map(|at| (Values::<M::Stepped>::OUTPUTS + at, 0.0)));
         });
         let slots = vec![0.0; if held.is_empty() { 0 } else { Values::<M::Stepped>::INDICATORS }];

@@ -7,12 +7,13 @@ use super::slopes::Direction;
 use super::values::Values;
 use super::{analysis, records, slopes};
 use crate::driver::{INDICATORS, Run, Scratch};
-use crate::error::Result;
+use crate::error::{Error, Kind, Result};
 use crate::instance::backend::{
     Backend, Capabilities, Dependencies, Host, Interface, Origin, Records, Update,
 };
-use crate::instance::catalog::{Entry, extend_for_model_exchange};
+use crate::instance::catalog::{Entry, Section, extend_for_model_exchange};
 use crate::plant::equations::Plant;
+use crate::plant::implicit::{forget_failure, has_failed, last_failure, refuse_failure};
 use crate::plant::model::Model;
 use crate::plant::real::Dual;
 use crate::plant::variables::{differs, from_numbers};
@@ -88,11 +89,23 @@ impl<M: Model, const DESCRIBES: bool> Backend for PlantBackend<M, DESCRIBES> {
     }
 
     fn read(&mut self, host: &Host, sections: u8, slots: &mut [f64]) -> Result {
+        forget_failure();
         self.change(|values, run, exchange| match exchange {
             Some(exchange) => exchange.read::<M>(values, run, host, sections, slots),
             None => values.read(host.time, sections, slots),
         });
-        Ok(())
+        if self.exchange.is_none() || !self.values.started {
+            return refuse_failure(host.time);
+        }
+        // The rates have taken the failure up as NaN. An outside solver may then try a shorter step.
+        let rates = &slots[Values::<M::Stepped>::RATES..Values::<M::Stepped>::OUTPUTS];
+        let has_no_rates =
+            Section::Rates.is_in(sections) && rates.first().is_some_and(|it| it.is_nan());
+        let Some(failure) = (has_failed() || has_no_rates).then(last_failure).flatten() else {
+            return Ok(());
+        };
+        let error = Error::new(format_args!("at t = {}, {failure}", host.time));
+        Err(if host.is_integrating { error.of_kind(Kind::Discard) } else { error })
     }
 
     fn write(&mut self, _: &Host, slots: &[u32], values: &[f64]) -> Result {
@@ -225,6 +238,10 @@ impl<M: Model, const DESCRIBES: bool> Backend for PlantBackend<M, DESCRIBES> {
         let traced =
             self.inspect(|_| analysis::dependencies::<M::Traced>(&self.view(!initializing)));
         Some(traced.map(|slots| [slots, vec![Vec::new(); self.indicators().len()]].concat()))
+    }
+
+    fn missed_edges(&self) -> Option<Vec<String>> {
+        self.run.events.missed_edges()
     }
 
     fn check_scheme(&self, host: &Host) -> Result {

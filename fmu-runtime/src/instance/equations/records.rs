@@ -27,7 +27,9 @@ const QUEUES: &str = "delay queues";
 /// The key and the slot of every variable that a saved state holds.
 fn saved_slots<P: Plant<Switching>>() -> Result<Vec<(u32, usize)>> {
     let entries = Values::<P>::catalog()?.into_iter();
-    let saved = entries.filter(|entry| entry.is_settable() || entry.section == Section::State);
+    let saved = entries.filter(|entry| {
+        entry.is_settable() || entry.is_algebraic() || entry.section == Section::State
+    });
     Ok(saved.flat_map(|entry| entry.element_references().into_iter().zip(entry.slots())).collect())
 }
 

@@ -4,9 +4,9 @@ use crate::error::Result;
 use crate::instance::catalog::{self, Entry, Section};
 use crate::numerics::with_avx2;
 use crate::plant::equations::Plant;
-use crate::plant::field::has_settable_start;
-use crate::plant::parts::driven_settings;
+use crate::plant::parts::{driven_settings, given_states};
 use crate::plant::real::{Real, SwitchRecorder, Switching};
+use crate::plant::start::initial_state;
 use crate::plant::variables::{Variables, numbers, write_numbers};
 
 #[derive(Clone, Copy)]
@@ -30,17 +30,25 @@ impl<P: Plant<Switching>> Values<P> {
     pub fn new() -> Self {
         let mut plant = P::default();
         plant.calculate();
-        Self { plant, state: P::State::default(), started: false }
+        Self { plant, state: P::start_values(), started: false }
     }
 
     pub fn catalog() -> Result<Vec<Entry>> {
         let driven = driven_settings::<Switching, P>()?;
-        Ok(catalog::of_plant(P::FIELDS, P::State::FIELDS, P::Outputs::FIELDS, &driven))
+        Ok(catalog::of_plant(
+            P::FIELDS,
+            P::State::FIELDS,
+            P::Outputs::FIELDS,
+            &driven,
+            &given_states::<Switching, P>()?,
+        ))
     }
 
     /// For each value of the state, whether it is stored rather than calculated from parameters.
     pub fn stored_states(started: bool) -> Vec<bool> {
-        has_settable_start(P::State::FIELDS).into_iter().map(|given| given || started).collect()
+        // A plant that fails this has no catalog, and so no instance.
+        let given = (!started).then(|| given_states::<Switching, P>().ok()).flatten();
+        given.unwrap_or_else(|| vec![true; P::State::LEN])
     }
 
     /// Time, the settings and the state, by slot.
@@ -73,7 +81,7 @@ impl<P: Plant<Switching>> Values<P> {
     #[inline(never)]
     fn read_settings_and_rates(&mut self, time: f64, sections: u8, slots: &mut [f64]) {
         if !self.started {
-            self.state = self.plant.state_at_start(&self.state);
+            self.state = initial_state(&self.plant, &self.state, time.into());
         }
         let mut wired = self.plant;
         wired.wire(&self.state, time.into());

@@ -133,8 +133,6 @@ impl<T: Real> Plant<T> for Delay<T> {
     type State = ();
     type Outputs = Delayed<T>;
 
-    fn rates(&self, _: &(), _: T) {}
-
     fn set_name_hash(&mut self, hash: u32) {
         self.queue = f64::from(hash).into();
     }

@@ -35,8 +35,6 @@ impl<T: Real> Plant<T> for Noise<T> {
     type State = ();
     type Outputs = ();
 
-    fn rates(&self, _: &(), _: T) {}
-
     fn set_name_hash(&mut self, hash: u32) {
         self.name_hash = f64::from(hash).into();
     }
@@ -74,8 +72,6 @@ pub struct RandomWalk<T = f64> {
 impl<T: Real> Plant<T> for RandomWalk<T> {
     type State = ();
     type Outputs = ();
-
-    fn rates(&self, _: &(), _: T) {}
 
     fn set_name_hash(&mut self, hash: u32) {
         self.name_hash = f64::from(hash).into();

@@ -25,8 +25,6 @@ impl<T: Real> Plant<T> for SampleHold<T> {
     type State = ();
     type Outputs = ();
 
-    fn rates(&self, _: &(), _: T) {}
-
     #[inline]
     fn events(&mut self, _: &mut (), when: &mut When<T>) {
         if when.starts() | when.every(self.period) {

@@ -10,7 +10,7 @@ use crate::plant::when::When;
 /// The defaults are those of a struct without parts.
 pub trait Assembly: Sized + 'static {
     type Number: Real;
-    /// The plant to run: the struct itself, or its [`Flattened`](super::Whole).
+    /// The plant to run: the struct itself, or its [`Flattened`](super::Flattened).
     type Flattened;
     /// That plant in each of the runtime's number types. Only the derive macro can name these.
     type InSwitching;
@@ -26,6 +26,12 @@ pub trait Assembly: Sized + 'static {
     /// The shortest `LONGEST_INNER_STEP` of any part.
     const INNER_STEP_OF_PARTS: f64 = f64::INFINITY;
 
+    #[inline]
+    fn constraints_of_parts() -> usize {
+        0
+    }
+
+    /// An array of parts counts as one.
     fn part(&mut self, _index: usize) -> (&'static str, &mut dyn AnyPart<Self::Number>) {
         unreachable!("there are no parts")
     }
@@ -67,4 +73,23 @@ pub trait AnyPart<T> {
     fn run_events(&mut self, when: &mut When<T>);
     fn run_before_step(&mut self);
     fn run_after_step(&mut self);
+    fn visit_constraints(&mut self, visit: &mut dyn FnMut(T));
+}
+
+/// A part's variables together with those of its own parts, for the derive macro.
+#[diagnostic::on_unimplemented(
+    message = "a #[part] has a type like `Part<Motor<T>>`, or is an array of those"
+)]
+pub trait WithParts {
+    type Number;
+    type State;
+    type Outputs;
+    const LONGEST_INNER_STEP: f64;
+
+    fn constraint_count() -> usize;
+    fn load(&mut self, state: &Self::State, time: Self::Number);
+    fn all_states(&self) -> Self::State;
+    /// Call `wire_all` before this and before `all_outputs`.
+    fn all_rates(&self) -> Self::State;
+    fn all_outputs(&self) -> Self::Outputs;
 }

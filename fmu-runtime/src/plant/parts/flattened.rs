@@ -1,8 +1,8 @@
 //! A plant and all its parts, as one plant.
 
-use super::assembly::{AnyPart, Component};
+use super::assembly::{AnyPart, Component, WithParts};
 use super::joined::variables_of_plant;
-use super::part::{Part, WithParts};
+use super::part::Part;
 use crate::ensure;
 use crate::error::Result;
 use crate::numerics::WorkLimit;
@@ -73,12 +73,28 @@ impl<T: Real, P: Component<Number = T>> Plant<T> for Flattened<P> {
     fn check(&self) -> Result {
         Part::from(self.plant).check_parts(|part| part.check_all())?;
         self.plant.check()?;
-        ensure!(P::SCHEME.is_none(), "a plant with parts can't have a SCHEME");
+        ensure!(
+            P::SCHEME.is_none(),
+            "a plant with parts or algebraic unknowns can't have a SCHEME"
+        );
         Ok(())
     }
 
     fn check_scheme(&self, state: &Self::State, time: T) -> Result {
         self.wired_at(state, time).check_schemes()
+    }
+
+    fn start_values() -> Self::State {
+        Part::from(P::default()).all_states()
+    }
+
+    #[inline]
+    fn constraint_count() -> usize {
+        <Part<P> as WithParts>::constraint_count()
+    }
+
+    fn each_constraint(&self, state: &Self::State, time: T, visit: &mut dyn FnMut(T)) {
+        self.wired_at(state, time).visit_constraints(visit);
     }
 
     fn state_at_start(&self, given: &Self::State) -> Self::State {

@@ -2,10 +2,12 @@
 
 use std::ops::{Deref, DerefMut};
 
-use super::assembly::{AnyPart, Component};
+use super::algebraic::{check_counts, solve_unknowns};
+use super::assembly::{AnyPart, Component, WithParts};
 use super::joined::{Joined, variables_of_plant};
 use crate::error::{Error, Result};
 use crate::plant::checks::check_ranges;
+use crate::plant::field::count_unknowns;
 use crate::plant::hash::CRC;
 use crate::plant::real::Real;
 use crate::plant::variables::{Variables, separately};
@@ -44,8 +46,17 @@ impl<P: Component> Part<P> {
     #[inline]
     fn wire_around_each(&mut self, mut work: impl FnMut(&mut dyn AnyPart<P::Number>)) {
         for index in 0..P::PART_COUNT {
-            self.plant.wire(&self.state, self.time);
+            self.wire_own();
             work(self.plant.part(index).1);
+        }
+        self.wire_own();
+    }
+
+    /// Finds the plant's algebraic unknowns, and sets its parts' inputs.
+    #[inline]
+    fn wire_own(&mut self) {
+        if const { count_unknowns(P::FIELDS) > 0 } {
+            solve_unknowns(&mut self.plant, &self.state, self.time);
         }
         self.plant.wire(&self.state, self.time);
     }
@@ -77,7 +88,7 @@ impl<P: Component> AnyPart<P::Number> for Part<P> {
     }
 
     fn check_all(&mut self) -> Result {
-        check_ranges(&self.plant)?;
+        check_ranges(&self.plant).and(check_counts::<P>())?;
         self.check_parts(|part| part.check_all())?;
         self.plant.check()
     }
@@ -90,11 +101,12 @@ impl<P: Component> AnyPart<P::Number> for Part<P> {
     fn start_all(&mut self) {
         self.wire_around_each(|part| part.start_all());
         self.state = self.plant.state_at_start(&self.state);
+        self.plant.start_parts();
     }
 
     #[inline]
     fn wire_all(&mut self) {
-        self.plant.wire(&self.state, self.time);
+        self.wire_own();
         for index in 0..P::PART_COUNT {
             self.plant.part(index).1.wire_all();
         }
@@ -118,22 +130,11 @@ impl<P: Component> AnyPart<P::Number> for Part<P> {
         (0..P::PART_COUNT).for_each(|index| self.plant.part(index).1.run_after_step());
         self.plant.after_step(&mut self.state);
     }
-}
 
-/// A part's variables together with those of its own parts, for the derive macro.
-#[allow(missing_docs)]
-#[diagnostic::on_unimplemented(message = "a #[part] has a type like `Part<Motor<T>>`")]
-pub trait WithParts {
-    type Number;
-    type State;
-    type Outputs;
-    const LONGEST_INNER_STEP: f64;
-
-    fn load(&mut self, state: &Self::State, time: Self::Number);
-    fn all_states(&self) -> Self::State;
-    /// Call `wire_all` before this and before `all_outputs`.
-    fn all_rates(&self) -> Self::State;
-    fn all_outputs(&self) -> Self::Outputs;
+    fn visit_constraints(&mut self, visit: &mut dyn FnMut(P::Number)) {
+        (0..P::PART_COUNT).for_each(|index| self.plant.part(index).1.visit_constraints(visit));
+        self.plant.each_constraint(&self.state, self.time, visit);
+    }
 }
 
 impl<P: Component> WithParts for Part<P> {
@@ -141,6 +142,11 @@ impl<P: Component> WithParts for Part<P> {
     type State = Joined<P::State, P::PartStates>;
     type Outputs = Joined<P::Outputs, P::PartOutputs>;
     const LONGEST_INNER_STEP: f64 = P::LONGEST_INNER_STEP.min(P::INNER_STEP_OF_PARTS);
+
+    #[inline]
+    fn constraint_count() -> usize {
+        P::constraint_count() + P::constraints_of_parts()
+    }
 
     #[inline]
     fn load(&mut self, Joined(own, of_parts): &Self::State, time: P::Number) {

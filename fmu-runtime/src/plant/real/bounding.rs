@@ -6,6 +6,7 @@
 use std::cell::Cell;
 
 use super::arithmetic::{arithmetic, comparisons};
+use super::number::Extra;
 use super::primitive::Primitive;
 use crate::numerics::{Interval, SwitchKind};
 
@@ -32,6 +33,8 @@ arithmetic!(Interval);
 comparisons!(Interval);
 
 impl Primitive for Interval {
+    const EXTRA: Extra = Extra::Bounds;
+
     #[inline]
     fn plain(self) -> f64 {
         self.value

@@ -3,6 +3,7 @@
 use std::cell::Cell;
 
 use super::arithmetic::{arithmetic, comparisons};
+use super::number::Extra;
 use super::primitive::Primitive;
 use super::recorder::{record, without_recording};
 use crate::numerics::{SwitchKind, chain};
@@ -63,7 +64,7 @@ comparisons!(Dual);
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Derivatives {
     Exact,
-    /// They pass through a slope that the author gave to `apply`.
+    /// They pass through a slope that the author gave to `apply`, or one of an outside function.
     AsGiven,
     /// The equations took the plain value of something that changes in this direction.
     Lost,
@@ -96,6 +97,16 @@ impl From<f64> for Dual {
 }
 
 impl Primitive for Dual {
+    const EXTRA: Extra = Extra::Slope;
+
+    fn plain_with_slope(value: f64, slope: f64) -> Self {
+        Self::new(value, slope)
+    }
+
+    fn plain_slope(self) -> f64 {
+        self.eps
+    }
+
     #[inline]
     fn plain(self) -> f64 {
         self.re

@@ -21,7 +21,7 @@ mod trigonometry;
 pub use algebra::Algebra;
 pub use bounding::deepest_dip;
 pub use dual::{Derivatives, Dual};
-pub use number::{Real, select};
+pub use number::{Extra, Real, select};
 pub use recorder::SwitchRecorder;
 pub use switching::Switching;
 pub use tagged::Tagged;

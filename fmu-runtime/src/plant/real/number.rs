@@ -9,6 +9,16 @@ use crate::numerics::SwitchKind;
 /// Up to this power, a function is as easy to sample as a polynomial.
 const HIGHEST_GENTLE_POWER: u32 = 8;
 
+/// What a number type carries besides its value.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Extra {
+    Nothing,
+    Slope,
+    Bounds,
+    /// What it was computed from.
+    Origin,
+}
+
 /// A real number. It mixes with `f64` as `f64` itself does: `1.0 - x`, `x < 0.0`, `x.max(0.0)`. Where
 /// a literal stands alone, write `T::from(2.0)`. Its functions give the same bits on every platform.
 pub trait Real: Arithmetic {
@@ -27,7 +37,7 @@ pub trait Real: Arithmetic {
     ) -> Self;
 
     /// Applies a function of one number, given with its derivative and a
-    /// name that no other function has.
+    /// name that no other function has. [`outside`](crate::outside) needs neither.
     #[inline]
     fn apply(
         self,
@@ -75,6 +85,25 @@ pub trait Real: Arithmetic {
     /// Records that this number is the result of a function that can be steep in this argument.
     #[doc(hidden)]
     fn steep_in(self, argument: Self, kind: SwitchKind) -> Self;
+
+    #[doc(hidden)]
+    const CARRIES: Extra;
+
+    /// False while equations are traced for any values at all.
+    #[doc(hidden)]
+    fn has_values() -> bool;
+
+    /// For a type that carries a slope.
+    #[doc(hidden)]
+    fn with_slope(value: f64, slope: f64) -> Self;
+
+    #[doc(hidden)]
+    fn carried_slope(self) -> f64;
+
+    /// Lends equations so many numbers, each by its index and value, whose origin is like no other's.
+    #[doc(hidden)]
+    fn with_symbols<R>(count: usize, equations: impl FnOnce(&dyn Fn(usize, f64) -> Self) -> R)
+    -> R;
 
     /// Whether this type runs equations once for each path through their branches, as tracing does.
     #[doc(hidden)]

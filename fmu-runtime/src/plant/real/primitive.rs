@@ -4,7 +4,7 @@
 //! `RealField` can then imply `Real` without making `x.sin()` ambiguous.
 
 use super::arithmetic::Arithmetic;
-use super::number::Real;
+use super::number::{Extra, Real};
 use super::trigonometry;
 use crate::numerics::SwitchKind;
 
@@ -14,7 +14,29 @@ use crate::numerics::SwitchKind;
 pub trait Primitive: Arithmetic {
     const TRIES_EACH_BRANCH: bool = false;
 
+    const EXTRA: Extra = Extra::Nothing;
+
     fn plain(self) -> f64;
+
+    #[inline]
+    fn knows_values() -> bool {
+        true
+    }
+
+    fn plain_with_slope(value: f64, _slope: f64) -> Self {
+        value.into()
+    }
+
+    fn plain_slope(self) -> f64 {
+        0.0
+    }
+
+    fn lend_symbols<R>(
+        _count: usize,
+        equations: impl FnOnce(&dyn Fn(usize, f64) -> Self) -> R,
+    ) -> R {
+        equations(&|_, value| value.into())
+    }
 
     /// One of `Real`'s own functions.
     fn applied(
@@ -87,6 +109,27 @@ pub trait Primitive: Arithmetic {
 
 impl<T: Primitive> Real for T {
     const EXPLORES_BRANCHES: bool = T::TRIES_EACH_BRANCH;
+    const CARRIES: Extra = T::EXTRA;
+
+    #[inline]
+    fn has_values() -> bool {
+        T::knows_values()
+    }
+
+    fn with_slope(value: f64, slope: f64) -> Self {
+        T::plain_with_slope(value, slope)
+    }
+
+    fn carried_slope(self) -> f64 {
+        self.plain_slope()
+    }
+
+    fn with_symbols<R>(
+        count: usize,
+        equations: impl FnOnce(&dyn Fn(usize, f64) -> Self) -> R,
+    ) -> R {
+        T::lend_symbols(count, equations)
+    }
 
     #[inline]
     fn value(self) -> f64 {

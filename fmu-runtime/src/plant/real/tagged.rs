@@ -6,6 +6,7 @@
 use std::cell::Cell;
 
 use super::arithmetic::{arithmetic, comparisons};
+use super::number::Extra;
 use super::primitive::Primitive;
 use super::trigonometry::sines_and_cosines;
 use crate::numerics::SwitchKind;
@@ -84,6 +85,19 @@ impl std::fmt::Debug for Tagged {
 }
 
 impl Primitive for Tagged {
+    const EXTRA: Extra = Extra::Origin;
+
+    /// The tags of variables are odd, and that of time is 2.
+    fn lend_symbols<R>(_: usize, equations: impl FnOnce(&dyn Fn(usize, f64) -> Self) -> R) -> R {
+        equations(&|index, value| Self::variable(4 + 2 * index as u32, value))
+    }
+
+    fn without_recording<R>(equations: impl FnOnce() -> R) -> R {
+        let (first, result) = (FIRST_COMPARED.get(), equations());
+        FIRST_COMPARED.set(first);
+        result
+    }
+
     #[inline]
     fn plain(self) -> f64 {
         self.value

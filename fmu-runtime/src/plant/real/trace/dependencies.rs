@@ -8,7 +8,7 @@ type Equations<'a> = &'a dyn Fn() -> Vec<Trace>;
 
 /// For each result, the [`Trace::known`] indices that it can depend on, whichever branches it takes.
 pub fn dependencies(equations: Equations, most_runs: usize) -> Result<Vec<Vec<usize>>, Obstacle> {
-    record(|it| it.runs_left = most_runs);
+    record(|it| (it.runs_left, it.is_first_run) = (most_runs, true));
     let results = explore(equations, Vec::new());
     let graph = record(std::mem::take).graph;
     let results = results?.ok_or(Obstacle::Panics)?;

@@ -6,8 +6,14 @@ use rustc_hash::{FxHashMap, FxHashSet};
 pub enum Node {
     Constant(u64),
     Known(usize),
+    /// The unknown of an equation that is being solved.
+    Symbol(usize),
     Operation(&'static str, usize, usize),
-    Choice { comparison: usize, yes: usize, no: usize },
+    Choice {
+        comparison: usize,
+        yes: usize,
+        no: usize,
+    },
 }
 
 #[derive(Default)]
@@ -62,7 +68,7 @@ impl Graph {
         while let Some(number) = pending.pop() {
             match self.nodes[number] {
                 _ if !seen.insert(number) => {}
-                Node::Constant(_) => {}
+                Node::Constant(_) | Node::Symbol(_) => {}
                 Node::Known(index) => knowns.push(index),
                 Node::Operation(_, left, right) => pending.extend([left, right]),
                 Node::Choice { comparison, yes, no } => pending.extend([comparison, yes, no]),

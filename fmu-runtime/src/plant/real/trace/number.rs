@@ -10,6 +10,7 @@ use std::panic::{AssertUnwindSafe, catch_unwind, resume_unwind};
 
 use super::graph::{Graph, Node};
 use crate::plant::real::arithmetic::arithmetic;
+use crate::plant::real::number::Extra;
 use crate::plant::real::primitive::Primitive;
 
 const MOST_COMPARISONS: usize = 200;
@@ -37,7 +38,11 @@ pub struct Recording {
     /// The answers for the first comparisons of this run. Later ones get `false`.
     pub script: Vec<bool>,
     pub comparisons: Vec<usize>,
+    /// Whether no other branch has been tried yet.
+    pub is_first_run: bool,
     pub runs_left: usize,
+    /// How many symbols are lent.
+    symbols: usize,
 }
 
 thread_local! {
@@ -71,6 +76,7 @@ pub fn explore(
     };
     let comparisons = record(|it| std::mem::take(&mut it.comparisons));
     for depth in (script.len()..comparisons.len()).rev() {
+        record(|it| it.is_first_run = false);
         let mut flipped = script.clone();
         flipped.resize(depth, false);
         flipped.push(true);
@@ -155,6 +161,25 @@ arithmetic!(Trace);
 
 impl Primitive for Trace {
     const TRIES_EACH_BRANCH: bool = true;
+    const EXTRA: Extra = Extra::Origin;
+
+    fn knows_values() -> bool {
+        record(|it| it.follows_values)
+    }
+
+    fn lend_symbols<R>(
+        count: usize,
+        equations: impl FnOnce(&dyn Fn(usize, f64) -> Self) -> R,
+    ) -> R {
+        let first = record(|it| std::mem::replace(&mut it.symbols, count));
+        record(|it| it.symbols += first);
+        let result = equations(&|index, value| Self {
+            node: record(|it| it.graph.number(Node::Symbol(first + index))),
+            value,
+        });
+        record(|it| it.symbols = first);
+        result
+    }
 
     fn merge_branches(equations: &dyn Fn() -> Vec<Self>) -> Vec<Self> {
         if record(|it| it.follows_values) {
@@ -162,6 +187,8 @@ impl Primitive for Trace {
         }
         let outer =
             record(|it| (std::mem::take(&mut it.script), std::mem::take(&mut it.comparisons)));
+        // Each part of a large plant has its first run for nothing.
+        record(|it| it.runs_left += usize::from(it.is_first_run));
         let results = explore(equations, Vec::new());
         record(|it| (it.script, it.comparisons) = outer);
         let panicked = || resume_unwind(Box::new("every path panics"));
