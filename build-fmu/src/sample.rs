@@ -1,5 +1,6 @@
 //! Runs the default experiment with the plant's sample inputs.
 
+use std::collections::HashMap;
 use std::env::consts::DLL_SUFFIX;
 use std::fs;
 
@@ -29,6 +30,11 @@ pub struct Sample {
 /// The name that a scalar has in the array layout.
 pub fn whole_name(scalar: &str) -> String {
     array_name(scalar).unwrap_or_else(|| scalar.into())
+}
+
+/// What the elements of an array have in common, in an array of parts too: `cell.soc` for `cell[3].soc`.
+pub fn without_indices(name: &str) -> String {
+    name.split(['[', ']']).step_by(2).collect()
 }
 
 /// Runs a plant's library, given its description for Co-Simulation with scalars.
@@ -161,17 +167,26 @@ fn refuse_varying(constants: &mut Selection, instance: &mut Instance) -> Result<
 
 /// Keeps the run of a large plant from dwarfing its FMU. Returns the arrays that lost elements.
 fn thin_out(columns: &mut Vec<&Variable>) -> Vec<String> {
-    let (all, mut thinned) = (std::mem::take(columns), Vec::new());
-    for array in all.chunk_by(|left, right| whole_name(&left.name) == whole_name(&right.name)) {
-        columns.extend(array.iter().step_by(array.len().div_ceil(MOST_ELEMENTS)));
-        thinned.extend((array.len() > MOST_ELEMENTS).then(|| whole_name(&array[0].name)));
-    }
+    let mut counts = HashMap::<_, [usize; 2]>::new();
+    columns.iter().for_each(|it| counts.entry(without_indices(&it.name)).or_default()[0] += 1);
+    let mut thinned = Vec::new();
+    columns.retain(|column| {
+        let [count, seen] = counts.entry(without_indices(&column.name)).or_default();
+        let is_kept = seen.is_multiple_of(count.div_ceil(MOST_ELEMENTS));
+        *seen += 1;
+        thinned.extend(array_name(&column.name).filter(|_| !is_kept));
+        is_kept
+    });
+    thinned.dedup();
     thinned
 }
 
 fn elements<'a>(scalars: &'a ModelDescription, name: &str) -> Result<Vec<&'a Variable>> {
-    let found: Vec<_> =
-        scalars.model_variables.iter().filter(|it| whole_name(&it.name) == name).collect();
+    let found: Vec<_> = scalars
+        .model_variables
+        .iter()
+        .filter(|it| whole_name(&it.name) == name || without_indices(&it.name) == name)
+        .collect();
     ensure!(!found.is_empty(), "[package.metadata.fmu] names {name:?}, which is no variable");
     Ok(found)
 }

@@ -13,8 +13,6 @@ struct Continuous<T: Real = f64> {
 impl<T: Real> Plant<T> for Continuous<T> {
     type State = ();
     type Outputs = ();
-
-    fn rates(&self, _: &(), _: T) {}
 }
 
 #[test]

@@ -8,7 +8,7 @@ use cbindgen::{Builder, Language, Style};
 use heck::ToUpperCamelCase;
 use model_description::{Causality, ModelDescription, Variable, VariableType};
 
-use crate::sample::whole_name;
+use crate::sample::without_indices;
 use crate::variant::Version;
 
 /// The structs always have arrays. The value references are those of `published`.
@@ -49,9 +49,10 @@ pub fn c(
         )?;
         structs.push(name);
     }
+    let mut described = HashSet::new();
     for (variable, name) in c_names(&Vec::from_iter(&published.model_variables)) {
-        let first_element = variable.name == whole_name(&variable.name) || name.ends_with("_1");
-        let comment = if first_element { comment(variable) } else { String::new() };
+        let is_first_element = described.insert(without_indices(&variable.name));
+        let comment = if is_first_element { comment(variable) } else { String::new() };
         writeln!(
             rust,
             "{comment} pub const {prefix}_VR_{name}: u32 = {};",

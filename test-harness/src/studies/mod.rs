@@ -32,6 +32,8 @@ pub mod pace;
 #[cfg(feature = "full")]
 mod private_copy;
 #[cfg(feature = "full")]
+mod restart;
+#[cfg(feature = "full")]
 pub mod sweep;
 #[cfg(feature = "full")]
 pub mod trim;

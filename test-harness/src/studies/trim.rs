@@ -6,6 +6,7 @@ use nalgebra::DMatrix;
 
 use super::differences::Differences;
 use super::least_squares::{Minimum, Problem, minimize};
+use super::restart::Restart;
 use super::simulate::{Extras, Simulation};
 use super::unknowns::{Unknowns, has_few_digits, nominal_of};
 use super::variables::states_and_rates;
@@ -34,6 +35,8 @@ pub struct Trim {
     pub free: Vec<String>,
     /// Names, each with a value as text.
     pub targets: Vec<(String, String)>,
+    /// Also frees each state that can be set, and aims each derivative that has no target at 0.
+    pub steady: bool,
 }
 
 /// The best point that was found.
@@ -67,6 +70,9 @@ impl Trim {
     pub fn run(&self, fmu: &Fmu) -> Result<Trimmed> {
         let mut catalog = Catalog::new(fmu)?;
         catalog.resize(&self.simulation.assignments())?;
+        if self.steady {
+            return self.run_steady(&catalog);
+        }
         let is_at_start = self.simulation.stop_time.is_none();
         ensure!(
             !is_at_start || self.simulation.initial_state.is_none(),
@@ -107,6 +113,36 @@ impl Trim {
         equations.evaluate(&best.point)?;
         equations.simulation.logging.messages = false;
         equations.report(&best)
+    }
+
+    fn run_steady(&self, catalog: &Catalog) -> Result<Trimmed> {
+        let (states, rates) = states_and_rates(catalog.fmu)?;
+        ensure!(!states.is_empty(), "the FMU declares no states; Model Exchange may show them");
+        let [states, rates] = [states, rates].map(|it| catalog.select_variables(it));
+        let restart = Restart::new(catalog.fmu, &self.simulation, self.simulation.start_time);
+        let (mut trim, mut fixed) = (Self { steady: false, ..self.clone() }, Vec::new());
+        for (setter, state) in
+            restart.setters(&states, catalog)?.into_iter().zip(states.element_names())
+        {
+            match setter {
+                Some(setter) => trim.free.push(setter),
+                None => fixed.push(state),
+            }
+        }
+        ensure!(!trim.free.is_empty(), "no start value sets a state, such as {}", fixed[0]);
+        let aimed = if self.targets.is_empty() {
+            Vec::new()
+        } else {
+            self.select_targets(catalog)?.element_names()
+        };
+        let others = rates.element_names().into_iter().filter(|it| !aimed.contains(it));
+        trim.targets.extend(others.map(|rate| (rate, "0".into())));
+        let mut trimmed = trim.run(catalog.fmu)?;
+        if let (Some(failure), Some(state)) = (&mut trimmed.failure, fixed.first()) {
+            *failure +=
+                &format!("; no start value sets {} of the states, such as {state}", fixed.len());
+        }
+        Ok(trimmed)
     }
 
     fn select_targets<'f>(&self, catalog: &Catalog<'f>) -> Result<Selection<'f>> {

@@ -16,15 +16,20 @@ const MOST_NAMED: usize = 8;
 
 #[derive(clap::Args)]
 #[command(mut_arg("stop_time", |it| it.help("Run until then first [default: the start]")))]
+#[command(group = clap::ArgGroup::new("unknowns").args(["free", "steady"]).multiple(true))]
+#[command(group = clap::ArgGroup::new("aims").args(["target", "steady"]).multiple(true))]
 pub struct PointArguments {
     #[command(flatten)]
     pub run: RunArguments,
     /// Search for this start value, array or pattern; repeatable
-    #[arg(long, value_name = "NAME", requires = "target")]
+    #[arg(long, value_name = "NAME", requires = "aims")]
     free: Vec<String>,
     /// What an output or a derivative such as der(x) is to be; repeatable
-    #[arg(long, value_name = "NAME=VALUE", value_parser = assignment, requires = "free")]
+    #[arg(long, value_name = "NAME=VALUE", value_parser = assignment, requires = "unknowns")]
     target: Vec<(String, String)>,
+    /// Free every state, and aim every derivative that has no target at 0
+    #[arg(long)]
+    steady: bool,
     /// Where the JSON goes [default: standard output]
     #[arg(long, value_name = "FILE")]
     pub output_file: Option<PathBuf>,
@@ -40,8 +45,8 @@ impl PointArguments {
 
     fn trim(&self, fmu: &Fmu, simulation: &Simulation) -> Result<Trimmed> {
         let mut trim = test_harness::Trim::default();
-        (trim.simulation, trim.free, trim.targets) =
-            (simulation.clone(), self.free.clone(), self.target.clone());
+        (trim.simulation, trim.free, trim.targets, trim.steady) =
+            (simulation.clone(), self.free.clone(), self.target.clone(), self.steady);
         let trimmed = trim.run(fmu)?;
         trimmed.notes.iter().for_each(|note| say(format_args!("warning: {note}")));
         trimmed.failure.iter().for_each(say);
@@ -50,7 +55,7 @@ impl PointArguments {
 }
 
 #[derive(clap::Args)]
-#[command(mut_arg("free", |it| it.required(true)))]
+#[command(mut_arg("free", |it| it.required_unless_present("steady")))]
 pub struct Trim {
     #[command(flatten)]
     pub point: PointArguments,
@@ -101,7 +106,7 @@ impl Linearize {
     /// Gives the exit status.
     pub fn run(self, supervisor: &Supervisor) -> Result<u8> {
         let (fmu, mut simulation) = self.point.open()?;
-        if !self.point.free.is_empty() {
+        if self.point.steady || !self.point.free.is_empty() {
             let Trimmed { values, failure: None, .. } = self.point.trim(&fmu, &simulation)? else {
                 return Ok(1);
             };
@@ -134,7 +139,7 @@ fn warn(Linearization { model, xdot0, unsteady, method, .. }: &Linearization) {
         rates.take(MOST_NAMED).map(|(name, rate)| format!("der({name}) is {rate:.3e}")).collect();
     if !rates.is_empty() {
         say(format_args!(
-            "warning: the operating point is far from steady: {}; --free and --target trim it first",
+            "warning: the operating point is far from steady: {}; --steady, or --free and --target, trim it first",
             rates.join(", ")
         ));
     }

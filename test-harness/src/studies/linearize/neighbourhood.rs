@@ -1,19 +1,15 @@
 //! An FMU's rates and outputs at other states and inputs than those of the operating point.
 
 use anyhow::{Context, Result};
-use model_description::Causality;
 
 use super::point::Point;
 use crate::files::value::Value;
 use crate::importer::assignment::Given;
-use crate::importer::catalog::{Catalog, is_settable};
-use crate::importer::fmu::Fmu;
 use crate::importer::instance::Instance;
 use crate::importer::link::is_discard;
-use crate::importer::reporter::Logging;
-use crate::studies::simulate::{Extras, Simulation};
+use crate::studies::restart::Restart;
+use crate::studies::simulate::Simulation;
 use crate::studies::unknowns::has_few_digits;
-use crate::studies::variables::floats;
 
 pub const USE_MODEL_EXCHANGE: &str = "this FMU provides no derivatives, and differences need its states to be settable; a single FMU may allow that in Model Exchange";
 
@@ -37,62 +33,6 @@ enum Way<'f> {
     Restart(Box<Restart<'f>>, Vec<String>),
 }
 
-struct Restart<'f> {
-    fmu: &'f Fmu,
-    simulation: Simulation,
-}
-
-impl<'f> Restart<'f> {
-    fn with(&self, values: Vec<(&str, Given)>) -> Result<Instance<'f>> {
-        let instance = Instance::requested(self.fmu, self.simulation.request(self.fmu))?;
-        Ok(self
-            .simulation
-            .start_on(instance, Extras { values, prepared: Some(&None), overtime: None })?
-            .instance)
-    }
-
-    /// For each state, itself if it is settable, and else the parameter that is its start value.
-    fn handles(&self, point: &Point<'f>, catalog: &Catalog<'f>) -> Result<Vec<String>> {
-        let own = point.x.element_names().into_iter().zip(point.x.places());
-        let mut handles: Vec<_> =
-            own.map(|(name, (variable, _))| is_settable(variable).then_some(name)).collect();
-        let (mut before, mut parameters) = (
-            point.x.clone(),
-            catalog.select_variables(floats(self.fmu.description(), Causality::Parameter)),
-        );
-        if handles.contains(&None) {
-            let mut instance = self.with(Vec::new())?;
-            instance.read(&mut before).and_then(|()| instance.read(&mut parameters))?;
-            drop(instance);
-            let candidates = parameters.element_names().into_iter().zip(parameters.numbers());
-            for (name, value) in candidates.filter(|it| before.numbers().any(|state| state == it.1))
-            {
-                let (moved, mut after) = (value + 1e-3 * value.abs().max(1e-3), point.x.clone());
-                let outcome = self
-                    .with(vec![(&name, Given::Numbers(&[moved]))])
-                    .and_then(|mut it| it.read(&mut after));
-                let changed: Vec<_> = before
-                    .numbers()
-                    .zip(after.numbers())
-                    .enumerate()
-                    .filter(|(_, it)| it.0 != it.1)
-                    .collect();
-                if let (Ok(()), &[(state, change)]) = (outcome, &changed[..])
-                    && change == (value, moved)
-                {
-                    handles[state].get_or_insert(name);
-                }
-            }
-        }
-        let handle = |(handle, name): (Option<_>, _)| {
-            handle
-                .with_context(|| format!("nothing sets the state {name}"))
-                .context(USE_MODEL_EXCHANGE)
-        };
-        handles.into_iter().zip(point.x.element_names()).map(handle).collect()
-    }
-}
-
 impl<'f> Neighbourhood<'f> {
     /// For Model Exchange, the instance must be at the point.
     pub fn of(
@@ -114,24 +54,21 @@ impl<'f> Neighbourhood<'f> {
             (Way::Place(instance.into()), Vec::new())
         } else {
             drop(instance);
-            let logging = Logging { messages: false, ..simulation.logging };
-            let simulation = Simulation {
-                start_time: Some(time),
-                stop_time: None,
-                input: None,
-                initial_state: None,
-                logging,
-                ..simulation.clone()
-            };
-            let restart = Restart { fmu, simulation };
-            let handles = restart.handles(point, &catalog)?;
-            let stand_ins = handles
+            let restart = Restart::new(fmu, simulation, Some(time));
+            let setters = restart.setters(&point.x, &catalog)?.into_iter().zip(&states);
+            let setters = setters
+                .map(|(setter, state)| {
+                    setter.with_context(|| format!("nothing sets the state {state}"))
+                })
+                .collect::<Result<Vec<_>>>()
+                .context(USE_MODEL_EXCHANGE)?;
+            let stand_ins = setters
                 .iter()
                 .zip(&states)
                 .filter(|it| it.0 != it.1)
                 .map(|it| it.0.clone())
                 .collect();
-            (Way::Restart(restart.into(), [handles, point.u.element_names()].concat()), stand_ins)
+            (Way::Restart(restart.into(), [setters, point.u.element_names()].concat()), stand_ins)
         };
         let fraction = if [&point.x, &point.u, &point.y].into_iter().any(has_few_digits) {
             1e-2
