@@ -1,25 +1,28 @@
 """The example plants, as packaged FMUs."""
 
+import json
 import re
 import zipfile
 
 import fmpy
 import fmpy.validation
 import pytest
-from support import ROOT, RUDDER, harness, numbers, refusal, repack, run
+from support import EVERY_INTERFACE, ROOT, RUDDER, SUFFIXES, harness, numbers, refusal, repack, run
 
 EXAMPLES = ["ball", "thermostat", "motor", "battery", "servo", "rigid-body", "rod", "boat", "helm"]
+SOLVING = ["pack", "rectifier", "pendulum"]
 
 
 @pytest.fixture(scope="module")
 def dist(tmp_path_factory):
     folder = tmp_path_factory.mktemp("examples")
     done = run("build-fmu", "--out-dir", folder, *(f"--package={name}" for name in EXAMPLES), cwd=ROOT)
-    assert "warning" not in done.stderr
+    more = run("build-fmu", "--out-dir", folder, *EVERY_INTERFACE, *(f"--package={name}" for name in SOLVING), cwd=ROOT)
+    assert "warning" not in done.stderr + more.stderr
     return folder
 
 
-@pytest.mark.parametrize("name", EXAMPLES)
+@pytest.mark.parametrize("name", EXAMPLES + SOLVING)
 def test_it_passes_the_strict_check_and_fmpy_gets_the_same_result(dist, name):
     fmu = str(dist / f"{name}.fmu")
     harness("check", "--strict", fmu)
@@ -27,6 +30,42 @@ def test_it_passes_the_strict_check_and_fmpy_gets_the_same_result(dist, name):
     ours, theirs = harness("simulate", fmu), fmpy.simulate_fmu(fmu)
     first = theirs.dtype.names[-1]
     assert theirs[first][-1] == pytest.approx(numbers(ours, first)[-1], abs=1e-6)
+
+
+@pytest.mark.parametrize("suffix", SUFFIXES)
+def test_plants_that_solve_equations_are_right_in_fmpy_through_every_interface(dist, suffix):
+    def end(name, **options):
+        fmu = dist / f"{name}{suffix}.fmu"
+        if suffix:
+            harness("check", "--strict", fmu)
+        return fmpy.simulate_fmu(str(fmu), relative_tolerance=1e-8, **options)[-1]
+
+    assert end("rectifier")["vc"] == pytest.approx(7.788945, abs=1e-4)
+    swung = end("pendulum", stop_time=1000, output_interval=1)
+    assert (swung["x"], swung["y"]) == pytest.approx((-0.683230, -0.730203), abs=2e-3)
+    assert swung["x"] ** 2 + swung["y"] ** 2 == pytest.approx(1, abs=1e-6)
+    # The low cell is charged by the eleven others, with a time constant of 300 s.
+    levelled = end("pack", stop_time=300, start_values={"cell[3].soc": 0.2, "load": 0})
+    assert levelled["cell[3].current"] == pytest.approx(-330 * 0.36787944, rel=1e-5)
+    assert levelled["voltage"] == pytest.approx(3.9)
+
+
+@pytest.mark.parametrize(("name", "most"), [("pack", 50), ("rectifier", 30), ("pendulum", 30)])
+def test_they_are_short(name, most):
+    lines = (ROOT / f"examples/{name}/src/lib.rs").read_text().splitlines()
+    assert sum(not line.strip().startswith("//") for line in lines if line) <= most
+
+
+def test_the_packs_slopes_pass_through_its_unknown(dist):
+    model = json.loads(harness("linearize", dist / "pack.fmu"))
+    assert model["A"][0][:2] == pytest.approx([-11 / 3600, 1 / 3600], rel=1e-12)
+    assert model["D"][model["outputs"].index("voltage")] == pytest.approx([-0.002 / 12], rel=1e-12)
+
+
+def test_trim_makes_every_state_steady_and_takes_other_targets(dist):
+    found = json.loads(harness("trim", dist / "pack.fmu", "--steady", "--free=load", "--target=voltage=3.6"))["values"]
+    assert found == pytest.approx({"load": 0} | {f"cell[{at}].soc": 0.5 for at in range(1, 13)}, abs=1e-7)
+    assert "der(cell[" in run("fmu-harness", "trim", dist / "pack.fmu", "--steady", status=1).stderr
 
 
 def test_discrete_variables_are_declared_as_such(dist):

@@ -45,7 +45,6 @@ pub struct Holder<T: Real = f64> {
 impl<T: Real> Plant<T> for Holder<T> {
     type State = ();
     type Outputs = ();
-    fn rates(&self, _: &(), _: T) {}
 }
 """
 COLLIDING = "/// One.\n#[parameter] pub plumless: T,\n/// Two.\n#[parameter({})] pub buckeroo: T,"
@@ -99,6 +98,30 @@ def test_a_saved_state_outlasts_an_edit_that_leaves_the_model_alone(build, tmp_p
     assert [numbers(result, f"passes[{at}]")[-1] for at in (1, 2, 3)] == [1, 1, 1]
 
 
+def test_modes_a_steady_state_and_a_routine_in_c_through_the_fmu(build, tmp_path):
+    errors = build(
+        fields="/// Speed.\n#[output(discrete)] pub gear: Gear,\n/// Root.\n#[algebraic(min = 0.0, start = 1.0)] pub r: T,",
+        states="/// Cube.\n#[output(start = 1.0, steady)] pub y: T,",
+        rate="s.y * f64::from(self.gear == Gear::High), y: self.r - outside([s.y], |[y]| [cbrt(y)])[0]",
+        items="""fn residuals(&self, _: &State<T>, _: T) -> impl Variables<T> { self.r * self.r - self.u }
+        fn events(&mut self, s: &mut State<T>, when: &mut When<T>) {
+            if when.holds(s.x > 0.25) { self.gear = Gear::High; }
+            if when.rises(s.x - 0.125) { self.gear = Gear::Low; }
+        }""",
+        more='#[derive(Variables)] pub enum Gear { Low, High }\nunsafe extern "C" { safe fn cbrt(x: f64) -> f64; }',
+    )
+    assert errors.count("when.holds") == 1
+    assert "differences give" not in errors
+    fmu = tmp_path / "own.fmu"
+    variables = {it.name: it for it in fmpy.read_model_description(str(fmu)).modelVariables}
+    assert variables["gear"].description == "Speed (0 = Low, 1 = High)"
+    assert variables["y"].initial == variables["r"].initial == "calculated"
+    result = harness("simulate", fmu, "--start-value=u=4", "--stop-time=1", "--output-interval=1")
+    assert [numbers(result, it) for it in ("gear", "y")] == [[1, 1], pytest.approx([8, 8])]
+    assert numbers(result, "x")[-1] == pytest.approx(8.5)
+    harness("check", "--strict", fmu)
+
+
 def test_a_forgotten_calculate_gets_a_warning(build):
     errors = build(fields="/// Gain.\n#[calculated] pub k: T,", rate="self.u * self.k")
     assert "`k` is always 0; does `calculate` set it?" in errors
@@ -119,7 +142,7 @@ def test_a_forgotten_calculate_gets_a_warning(build):
                 "items": "fn wire(&mut self, _: &State<T>, _: T) {"
                 "self.gear.pwm_pct = self.gear.outputs().effective_pwm_pct + self.u; }",
             },
-            "is wired in only some cases, or from itself",
+            "#[algebraic]",
         ),
         ({"items": "fn wire(&mut self, s: &State<T>, _: T) { self.u = s.x; }"}, "may only set the inputs of parts"),
         ({"fields": RUDDER_PART.replace("#[part]", "#[group]")}, "`gear`: a plant inside another takes"),

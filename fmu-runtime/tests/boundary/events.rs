@@ -8,8 +8,10 @@ use thermostat::Thermostat;
 
 use crate::event_mode::{assert_near, pinned};
 use crate::support::Fmu;
+use {pack as _, pendulum as _};
 
 /// Each model, its first state, and a step that meets a few events.
+const SOLVING: [(&str, &str, f64); 2] = [("pack", "voltage", 31.0), ("pendulum", "x", 0.11)];
 const EXAMPLES: [(&str, &str, f64); 4] = [
     ("ball", "h", 0.11),
     ("thermostat", "temperature", 31.0),
@@ -39,7 +41,7 @@ fn a_simulation_has_the_bits_of_its_fmu() {
 
 #[test]
 fn a_restored_run_has_the_bits_of_an_unbroken_one() {
-    for (model, output, step) in EXAMPLES {
+    for (model, output, step) in EXAMPLES.into_iter().chain(SOLVING) {
         let mut fmu = Fmu::started(model);
         for _ in 0..30 {
             let (snapshot, bytes, mut other) = (fmu.snapshot(), fmu.save(), Fmu::new(model));
@@ -54,7 +56,7 @@ fn a_restored_run_has_the_bits_of_an_unbroken_one() {
 
 #[test]
 fn pinned_states_go_on_as_an_unbroken_run_does() {
-    for (model, output, step) in EXAMPLES {
+    for (model, output, step) in EXAMPLES.into_iter().chain(SOLVING) {
         let (mut unbroken, mut resumed) = (Fmu::started(model), Fmu::new(model));
         (0..7).for_each(|_| unbroken.step(step).unwrap());
         let path = format!("{}/../tests/pinned/{model}.v1.state", env!("CARGO_MANIFEST_DIR"));

@@ -65,7 +65,7 @@ impl Backend for Injector {
 
     fn catalog(&self) -> Result<Vec<Entry>> {
         let mut entries = self.plant.catalog()?;
-        append(&mut entries, Parameters::<f64>::FIELDS, Section::Settings, &[]);
+        append(&mut entries, Parameters::<f64>::FIELDS, Section::Settings, &|_| false);
         Ok(entries)
     }
 
