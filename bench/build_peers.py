@@ -32,19 +32,33 @@ def sundials() -> Path:
     return from_conda_forge("sundials", SUNDIALS)
 
 
-def openmodelica(solver: str) -> Path:
-    """Rdd2Peer.mo as an FMI 2 FMU, which is the newest that OpenModelica exports."""
+def openmodelica(solver: str, model: str = "Rdd2Peer") -> Path:
+    """A model in `peers` as an FMI 2 FMU, which is the newest that OpenModelica exports."""
     folder, prefix = WORK / f"openmodelica-{solver}", from_conda_forge("openmodelica", OPENMODELICA)
-    if not (folder / "Rdd2Peer.fmu").exists():
+    if not (folder / f"{model}.fmu").exists():
         folder.mkdir(parents=True, exist_ok=True)
-        shutil.copy(ROOT / "bench/peers/Rdd2Peer.mo", folder)
+        shutil.copy(ROOT / f"bench/peers/{model}.mo", folder)
         (folder / "export.mos").write_text(
-            f'setCommandLineOptions("--fmiFlags=s:{solver}"); loadFile("Rdd2Peer.mo");\n'
-            'buildModelFMU(Rdd2Peer, version="2.0", fmuType="cs", platforms={"static"});\n'
+            f'setCommandLineOptions("--fmiFlags=s:{solver}"); loadFile("{model}.mo"); setCFlags("-O2");\n'
+            f'buildModelFMU({model}, version="2.0", fmuType="cs", platforms={{"static"}});\n'
             "getErrorString();\n"
         )
         run("micromamba", "run", "-p", prefix, "omc", "export.mos", cwd=folder)
-    return folder / "Rdd2Peer.fmu"
+    return folder / f"{model}.fmu"
+
+
+def openmodelica_program(model: str) -> Path:
+    """The same as a program with OpenModelica's own solvers, optimised."""
+    folder, prefix = WORK / f"openmodelica-{model}", from_conda_forge("openmodelica", OPENMODELICA)
+    if not (folder / model).exists():
+        folder.mkdir(parents=True, exist_ok=True)
+        shutil.copy(ROOT / f"bench/peers/{model}.mo", folder)
+        (folder / "build.mos").write_text(
+            f'loadFile("{model}.mo"); setCFlags("-O2");\n'
+            f'buildModel({model}, outputFormat="csv", variableFilter="voltage"); getErrorString();\n'
+        )
+        run("micromamba", "run", "-p", prefix, "omc", "build.mos", cwd=folder)
+    return folder / model
 
 
 def stock_fmi_export() -> Path:

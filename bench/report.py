@@ -3,7 +3,7 @@
 import argparse
 import importlib
 
-PARTS = ["exchanges", "stiff", "sparse", "harness", "scale", "systems", "bridge"]
+PARTS = ["exchanges", "stiff", "sparse", "implicit", "harness", "scale", "systems", "bridge"]
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(prog="bench/run", description=__doc__)
@@ -11,5 +11,5 @@ if __name__ == "__main__":
     parser.add_argument("--only", choices=PARTS, action="append", help="run one part; repeatable")
     arguments = parser.parse_args()
     for name in arguments.only or PARTS:
-        options = {"with_peers": not arguments.no_peers} if name in ("exchanges", "pack") else {}
+        options = {"with_peers": not arguments.no_peers} if name in ("exchanges", "implicit") else {}
         importlib.import_module(name).report(**options)
