@@ -2,6 +2,7 @@
 
 import json
 import os
+import shutil
 import subprocess
 import sys
 import sysconfig
@@ -12,7 +13,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 import build_peers
-from build_peers import ROOT
+from build_peers import ROOT, WORK
 
 ROUNDS = 5
 RDD2 = (
@@ -80,6 +81,17 @@ def time(command: list[str], entrant: Entrant) -> tuple[float, str]:
     return result["ns"], result["figures"]
 
 
+def from_sources() -> Path:
+    """The RDD2 with arrays, whose library the C compiler has made from its sources."""
+    folder, rust = WORK / "sources", os.environ.get("RUST_FOR_SOURCES")
+    variables = {"PATH": f"{rust}/bin:{os.environ['PATH']}", "CARGO_TARGET_DIR": f"{rust}/build"} if rust else {}
+    build_peers.run(ROOT / "target/release/build-fmu", "--sources", "-pfmu-rdd2", "--out-dir", folder, **variables)
+    zipfile.ZipFile(folder / "rdd2-arrays.fmu").extractall(folder / "it")
+    library = "binaries/x86_64-linux/rdd2.so"
+    build_peers.run("cc", "-O2", "-shared", "-fPIC", "sources/rdd2.c", "-o", library, "-lm", cwd=folder / "it")
+    return Path(shutil.make_archive(str(folder / "compiled"), "zip", folder / "it"))
+
+
 def report(with_peers: bool) -> None:
     bare, dist = Entrant("bare C"), ROOT / "dist"
     arrays = Entrant("rdd2-arrays.fmu", dist / "rdd2-arrays.fmu", RDD2)
@@ -93,5 +105,8 @@ def report(with_peers: bool) -> None:
     for step in (0.000625, 0.005, 0.02):
         race("rdd2", step, rdd2)
     race("rdd2", 0.000625, [arrays, Entrant("with vibration", arrays.fmu, RDD2, "enableRotorVibration")])
+    compiled = Entrant("from its sources", from_sources(), RDD2)
+    for step in (0.000625, 0.02):
+        race("rdd2", step, [arrays, compiled])
     race("auv", 0.02, [bare, Entrant("auv.fmu", dist / "auv.fmu", AUV)])
     race("rudder", 0.001, rudder)

@@ -4,14 +4,12 @@ rust_version=1.94.0
 toolchain="$PWD/target/cross/rust"
 windows=x86_64-pc-windows-gnu
 
-need_debian_packages binutils wine wine64 qemu-user gcc-mingw-w64-x86-64-win32 libc6-arm64-cross libgcc-s1-arm64-cross
+need_debian_packages binutils clang cmake make wine wine64 qemu-user gcc-mingw-w64-x86-64-win32 \
+    libc6-arm64-cross libgcc-s1-arm64-cross gcc-arm-linux-gnueabihf libc6-dev-armhf-cross
 need_python_packages ziglang==0.17.1 cargo-zigbuild==0.24.1
-
-if [ ! -x "$toolchain/bin/rustc" ]; then
-    command -v micromamba >/dev/null || { echo "error: install micromamba, which fetches the toolchain" >&2; exit 1; }
-    micromamba create -qy -p "$toolchain" -c conda-forge \
-        {rust,rust-src,rust-std-aarch64-unknown-linux-gnu,rust-std-aarch64-apple-darwin}=$rust_version
-fi
+need_conda_packages "$toolchain" \
+    {rust,rust-src,rust-std-{aarch64-unknown-linux-gnu,aarch64-apple-darwin,wasm32-unknown-unknown}}=$rust_version
+need_conda_packages "$PWD/target/cross/tools" sysroot_linux-64=2.17 libgcc actionlint
 export PATH="$toolchain/bin:$PATH"
 # Set as in an active conda environment, which must not cost the Linux library its old glibc.
 export CARGO_TARGET_X86_64_UNKNOWN_LINUX_GNU_LINKER=cc

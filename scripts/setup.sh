@@ -24,3 +24,23 @@ need_python_packages() {
     target/venv/bin/pip install --quiet --no-compile -r scripts/requirements.txt "$@"
     export PATH="$PWD/target/venv/bin:$PATH"
 }
+
+# need_conda_packages FOLDER PACKAGE…
+need_conda_packages() {
+    local folder=$1
+    shift
+    [ "$(cat "$folder/wanted" 2>/dev/null)" != "$*" ] || return 0
+    command -v micromamba >/dev/null || { echo "error: install micromamba, which fetches: $*" >&2; exit 1; }
+    rm -rf "$folder"
+    micromamba create -qy -p "$folder" -c conda-forge "$@"
+    echo "$*" > "$folder/wanted"
+}
+
+# `build-fmu --sources` needs this target. If rustup can't add it, RUST_FOR_SOURCES names a Rust that has it.
+need_webassembly() {
+    local target=wasm32-unknown-unknown
+    [ -d "$(rustc --print target-libdir --target $target)" ] || timeout 120 rustup target add $target || {
+        need_conda_packages "$PWD/target/webassembly" {rust,rust-std-$target}=1.94.0
+        export RUST_FOR_SOURCES="$PWD/target/webassembly"
+    }
+}

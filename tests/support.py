@@ -24,7 +24,11 @@ HIL = DIST / "rdd2-hil.fmu"
 
 def environment(**variables):
     """Every crate builds into one folder, so that dependencies are compiled once."""
-    shared = {"PATH": f"{TOOLS}{os.pathsep}{os.environ['PATH']}", "CARGO_TARGET_DIR": str(ROOT / "target")}
+    shared = {
+        "PATH": f"{TOOLS}{os.pathsep}{os.environ['PATH']}",
+        "CARGO_TARGET_DIR": str(ROOT / "target"),
+        "XDG_CACHE_HOME": str(ROOT / "target/cache"),
+    }
     return os.environ | shared | {name: str(value) for name, value in variables.items()}
 
 

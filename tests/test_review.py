@@ -100,17 +100,21 @@ def test_a_saved_state_outlasts_an_edit_that_leaves_the_model_alone(build, tmp_p
 
 def test_modes_a_steady_state_and_a_routine_in_c_through_the_fmu(build, tmp_path):
     errors = build(
-        fields="/// Speed.\n#[output(discrete)] pub gear: Gear,\n/// Root.\n#[algebraic(min = 0.0, start = 1.0)] pub r: T,",
+        fields="/// Speed.\n#[output(discrete)] pub gear: Gear,\n/// Root.\n"
+        "#[algebraic(min = 0.0, start = 1.0)] pub r: T,",
         states="/// Cube.\n#[output(start = 1.0, steady)] pub y: T,",
-        rate="s.y * f64::from(self.gear == Gear::High), y: self.r - outside([s.y], |[y]| [cbrt(y)])[0]",
+        rate="s.y * f64::from(self.gear == Gear::High), y: self.r - outside([s.y], |[y]| [root(y)])[0]",
         items="""fn residuals(&self, _: &State<T>, _: T) -> impl Variables<T> { self.r * self.r - self.u }
         fn events(&mut self, s: &mut State<T>, when: &mut When<T>) {
             if when.holds(s.x > 0.25) { self.gear = Gear::High; }
             if when.rises(s.x - 0.125) { self.gear = Gear::Low; }
         }""",
-        more='#[derive(Variables)] pub enum Gear { Low, High }\nunsafe extern "C" { safe fn cbrt(x: f64) -> f64; }',
+        more="#[derive(Variables)] pub enum Gear { Low, High }\n"
+        'unsafe extern "C" { safe fn pow(x: f64, y: f64) -> f64; safe fn explicit_bzero(at: &u8, count: usize); }'
+        "fn root(x: f64) -> f64 { explicit_bzero(&0, 0); pow(x, 1.0 / 3.0) }",
     )
     assert errors.count("when.holds") == 1
+    assert "own needs glibc 2.25 or later, for explicit_bzero;" in errors
     assert "differences give" not in errors
     fmu = tmp_path / "own.fmu"
     variables = {it.name: it for it in fmpy.read_model_description(str(fmu)).modelVariables}

@@ -69,6 +69,7 @@ impl Build<'_> {
         command.args(["--lib", "--release", "--message-format=json-render-diagnostics"]);
         command.args(self.plants.iter().map(|plant| format!("--package={}", plant.package.id)));
         command.args(self.audit.then_some("--features=fmu-runtime/audit"));
+        command.args(target.links_to_own_glibc().then_some("--features=fmu-runtime/old-glibc"));
         command.arg("--manifest-path").arg(workspace.root().join("Cargo.toml"));
         // A library's file name has no hash, so another build, as by `cargo package`, may replace it.
         command.arg("--target-dir").arg(workspace.target_directory().join("fmu"));
@@ -126,7 +127,7 @@ fn rustflags(target: &Target) -> Vec<String> {
     let cargo_home = cargo_home.or_else(|| Some(env::home_dir()?.join(".cargo")));
     let remap = cargo_home.map(|home| format!("--remap-path-prefix={}=cargo", home.display()));
     let mut flags = Vec::from_iter(remap);
-    flags.extend(linker_flag(target).map(|flag| format!("-Clink-arg={flag}")));
+    flags.extend(linker_flags(target).iter().map(|flag| format!("-Clink-arg={flag}")));
     if is_msvc(target) {
         flags.push("-Ctarget-feature=+crt-static".into());
     }
@@ -149,13 +150,19 @@ fn add_rustflags(command: &mut Command, flags: Vec<String>) -> Result<()> {
     Ok(())
 }
 
-/// Keeps the time of the build, or its folder, out of the library.
-fn linker_flag(target: &Target) -> Option<&'static str> {
+fn linker_flags(target: &Target) -> &'static [&'static str] {
     match target.system {
-        System::Windows if is_msvc(target) => Some("/Brepro"),
-        System::Windows if !target.links_with_zig => Some("-Wl,--no-insert-timestamp"),
-        System::Darwin => Some("-Wl,-install_name,@rpath/fmu.dylib"),
-        _ => None,
+        // These three keep the time of the build, or its folder, out of the library.
+        System::Windows if is_msvc(target) => &["/Brepro"],
+        System::Windows if !target.links_with_zig => &["-Wl,--no-insert-timestamp"],
+        System::Darwin => &["-Wl,-install_name,@rpath/fmu.dylib"],
+        // Before glibc 2.34, the functions of threads are there.
+        System::Linux if target.links_to_own_glibc() => {
+            &["-Wl,--push-state,--no-as-needed,-l:libpthread.so.0,--pop-state"]
+        }
+        // The C around the plant runs its constructors, and gives it a stack to suit its size.
+        System::WebAssembly => &["--export=__wasm_call_ctors", "-zstack-size=1024"],
+        _ => &[],
     }
 }
 

@@ -4,14 +4,15 @@ use std::fs;
 use std::path::PathBuf;
 
 use anyhow::Result;
+use test_harness::Glibc;
 
 use crate::cargo::{Build, Purpose};
 use crate::describer::Describer;
 use crate::plant::Layout;
-use crate::progress;
 use crate::start_values::{self, StartValue};
 use crate::target::Target;
 use crate::variant::Interface;
+use crate::{old_glibc, progress};
 
 pub struct Shipped {
     pub platform: String,
@@ -53,9 +54,23 @@ pub fn shipped(build: &Build, targets: &[Target]) -> Result<Vec<Vec<Shipped>>> {
             &format!("{} for {}", progress::names(build.plants), target.platform),
         );
         let paths: Vec<PathBuf> = build.run(target, Purpose::Shipping)?;
-        for (libraries, path) in shipped.iter_mut().zip(paths) {
+        for ((libraries, path), plant) in shipped.iter_mut().zip(paths).zip(build.plants) {
             let (platform, extension) = (target.platform.clone(), target.library_extension());
-            libraries.push(Shipped { platform, extension, library: fs::read(path)? });
+            let mut library = fs::read(path)?;
+            if target.links_to_own_glibc() {
+                old_glibc::untie(&mut library)?;
+            }
+            if let Some((glibc, symbols)) =
+                Glibc::needed_by(&library).filter(|it| it.0 > Glibc::OLDEST)
+            {
+                eprintln!(
+                    "warning: {} needs glibc {glibc} or later, for {}; with --target it needs only {}",
+                    plant.package.name,
+                    symbols.join(", "),
+                    Glibc::OLDEST
+                );
+            }
+            libraries.push(Shipped { platform, extension, library });
         }
     }
     Ok(shipped)

@@ -5,10 +5,12 @@ mod cargo;
 mod compile;
 mod contents;
 mod describer;
+mod old_glibc;
 mod plant;
 mod progress;
 mod sample;
 mod scaffold;
+mod sources;
 mod start_values;
 mod target;
 mod variant;
@@ -63,6 +65,9 @@ struct Arguments {
     /// Put in a portable library for this Rust target; repeatable [default: this machine only]
     #[arg(long, value_name = "TRIPLE")]
     target: Vec<String>,
+    /// Also put in the plant as C99, for an importer that compiles FMUs itself
+    #[arg(long, conflicts_with = "audit")]
+    sources: bool,
 }
 
 #[derive(Subcommand)]
@@ -88,6 +93,7 @@ fn main() -> ExitCode {
 
 fn build(arguments: &Arguments) -> Result<()> {
     let targets = Target::ready(&arguments.target)?;
+    let webassembly = arguments.sources.then(Target::webassembly).transpose()?;
     let workspace = Workspace::find(arguments.manifest_path.as_deref())?;
     let flags = arguments
         .start_value
@@ -105,6 +111,8 @@ fn build(arguments: &Arguments) -> Result<()> {
     let descriptions =
         for_each(&plants, |at| Descriptions::new(&describers[at], &arguments.interface_type))?;
     let shipped = compile::shipped(&build, &targets).with_context(|| cannot_build(&plants))?;
+    let modules = webassembly.map(|target| compile::shipped(&build, &[target])).transpose();
+    let modules = modules.with_context(|| cannot_build(&plants))?;
 
     progress::say("Sampling", &progress::names(&plants));
     let fmus = for_each(&plants, |at| {
@@ -113,7 +121,9 @@ fn build(arguments: &Arguments) -> Result<()> {
         let asked = !arguments.layout.is_empty();
         let layouts = if asked { &arguments.layout } else { &plant.settings.layouts };
         let variants = Variant::all(&arguments.fmi_version, &arguments.interface_type, layouts);
-        Ingredients { plant, describer, descriptions, shipped, is_audit: audit }.assemble(&variants)
+        let module = modules.as_ref().map(|modules| &modules[at][0].library[..]);
+        Ingredients { plant, describer, descriptions, shipped, module, is_audit: audit }
+            .assemble(&variants)
     })?;
     // Only now, so that a failure leaves no mix of old and new FMUs.
     let folder = arguments.out_dir.clone().unwrap_or_else(|| workspace.root().join("dist"));

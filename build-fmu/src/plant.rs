@@ -1,6 +1,6 @@
 //! Finds the plants of a Cargo workspace, and their `[package.metadata.fmu]`.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeMap;
 use std::path::Path;
 
 use anyhow::{Context, Result, ensure};
@@ -105,26 +105,25 @@ impl Plant<'_> {
         self.package.manifest_path.parent().expect("a manifest is in a folder").as_std_path()
     }
 
-    /// The name, version and licence of each crate that the plant's library may hold code from.
-    pub fn linked_crates(&self) -> BTreeSet<String> {
+    /// Each crate that the plant's library may hold code from, by name and version.
+    pub fn linked_crates(&self) -> Vec<&Package> {
         let metadata = &self.workspace.0;
         let nodes = metadata.resolve.iter().flat_map(|resolve| &resolve.nodes);
-        let (mut found, mut pending) = (BTreeSet::new(), vec![&self.package.id]);
+        let (mut found, mut pending) = (BTreeMap::new(), vec![&self.package.id]);
         while let Some(id) = pending.pop() {
             for dependency in
                 nodes.clone().filter(|node| node.id == *id).flat_map(|node| &node.deps)
             {
-                let Package { name, version, license, targets, .. } = &metadata[&dependency.pkg];
+                let package = &metadata[&dependency.pkg];
                 let linked =
                     dependency.dep_kinds.iter().any(|it| it.kind == DependencyKind::Normal)
-                        && !targets.iter().any(|target| target.is_proc_macro());
-                let license = license.as_deref().unwrap_or("no licence stated");
-                if linked && found.insert(format!("{name} {version}: {license}")) {
+                        && !package.targets.iter().any(|target| target.is_proc_macro());
+                if linked && found.insert((&package.name, &package.version), package).is_none() {
                     pending.push(&dependency.pkg);
                 }
             }
         }
-        found
+        found.into_values().collect()
     }
 }
 

@@ -5,15 +5,17 @@ use std::path::Path;
 use std::process::Command;
 
 use anyhow::{Context, Result, bail, ensure};
+use test_harness::Glibc;
 
-/// The oldest glibc that Rust supports, which is that of CentOS 7.
-const GLIBC: &str = "2.17";
+const WEBASSEMBLY: &str = "wasm32-unknown-unknown";
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum System {
     Linux,
     Windows,
     Darwin,
+    /// The way to C sources.
+    WebAssembly,
 }
 
 pub struct Target {
@@ -28,6 +30,19 @@ pub struct Target {
 impl Target {
     pub fn host() -> Result<Self> {
         Self::of(consts::ARCH, &consts::OS.replace("macos", "darwin"))
+    }
+
+    pub fn webassembly() -> Result<Self> {
+        require_standard_library(WEBASSEMBLY)
+            .context("--sources needs Rust's WebAssembly target")?;
+        let (triple, platform) = (Some(WEBASSEMBLY.into()), "C sources".into());
+        Ok(Self { triple, system: System::WebAssembly, platform, links_with_zig: false })
+    }
+
+    /// Whether it is linked against this machine's glibc, which may be newer than the importer's.
+    pub fn links_to_own_glibc(&self) -> bool {
+        self.triple.is_none()
+            && cfg!(all(target_os = "linux", target_env = "gnu", target_endian = "little"))
     }
 
     /// Checks that every target can be built before any is. With none named, it is this machine.
@@ -51,7 +66,7 @@ impl Target {
         let target = Self::of(architecture, system)?;
         require_standard_library(triple)?;
         let links_with_zig = match target.system {
-            System::Linux => true,
+            System::Linux | System::WebAssembly => true,
             System::Darwin => !cfg!(target_os = "macos"),
             System::Windows if cfg!(windows) => false,
             System::Windows if triple.ends_with("msvc") => {
@@ -89,7 +104,11 @@ impl Target {
     /// The value for `--target`. cargo-zigbuild takes the glibc version as a suffix.
     pub fn argument(&self) -> Option<String> {
         let triple = self.triple.clone()?;
-        Some(if self.system == System::Linux { format!("{triple}.{GLIBC}") } else { triple })
+        Some(if self.system == System::Linux {
+            format!("{triple}.{}", Glibc::OLDEST)
+        } else {
+            triple
+        })
     }
 
     pub fn library_extension(&self) -> &'static str {
@@ -97,6 +116,7 @@ impl Target {
             System::Linux => "so",
             System::Windows => "dll",
             System::Darwin => "dylib",
+            System::WebAssembly => "wasm",
         }
     }
 }

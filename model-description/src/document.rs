@@ -124,6 +124,9 @@ pub struct Interface {
     pub max_output_derivative_order: Option<u32>,
     #[serde(rename = "@needsCompletedIntegratorStep")]
     pub needs_completed_integrator_step: bool,
+    /// Only FMI 2 lists these here. FMI 3 has `sources/buildDescription.xml`.
+    #[serde(skip)]
+    pub source_files: Vec<String>,
 }
 
 /// A named type that variables refer to, such as `<Float64Type>` or `<EnumerationType>`.

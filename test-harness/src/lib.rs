@@ -30,6 +30,7 @@ mod studies;
 mod system;
 
 pub use anyhow::{Error, Result};
+pub use files::glibc::Glibc;
 #[cfg(feature = "packets")]
 #[doc(hidden)]
 pub use files::packets;

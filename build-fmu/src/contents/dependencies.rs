@@ -3,6 +3,7 @@
 use anyhow::Result;
 use elf::ElfBytes;
 use elf::endian::AnyEndian;
+use test_harness::Glibc;
 
 use crate::archive::Files;
 
@@ -10,7 +11,9 @@ use crate::archive::Files;
 pub fn text(files: &Files) -> Result<Option<String>> {
     let mut text = String::new();
     for (path, library) in files.iter().filter(|(path, _)| path.ends_with(".so")) {
-        text += &format!("{path} needs these libraries from the system:\n");
+        let glibc = Glibc::needed_by(library).map_or(Glibc::OLDEST, |it| it.0);
+        text +=
+            &format!("{path} needs glibc {glibc} or later, and these libraries from the system:\n");
         needed(library)?.iter().for_each(|name| text += &format!("  {name}\n"));
     }
     if text.contains("libgcc_s") {

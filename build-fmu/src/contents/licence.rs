@@ -1,9 +1,11 @@
 //! documentation/licenses/license.txt.
 
+use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 use std::{fs, io};
 
 use anyhow::{Context, Result};
+use cargo_metadata::Package;
 
 use crate::plant::Plant;
 
@@ -24,11 +26,22 @@ pub fn text(plant: &Plant) -> Result<String> {
         );
     }
 
-    let crates = Vec::from_iter(plant.linked_crates()).join("\n");
+    let (mut crates, mut holders) = (String::new(), BTreeMap::<_, Vec<_>>::new());
+    for Package { name, version, license, manifest_path, .. } in plant.linked_crates() {
+        crates +=
+            &format!("{name} {version}: {}\n", license.as_deref().unwrap_or("no licence stated"));
+        for file in licence_files(manifest_path.with_file_name("").as_std_path())? {
+            let text = String::from_utf8_lossy(&fs::read(file)?).trim().to_owned();
+            holders.entry(text).or_default().push(name.as_str());
+        }
+    }
     parts.push(format!(
-        "The library may hold code from Rust's standard library (MIT OR Apache-2.0) \
-         and from:\n\n{crates}\n"
+        "The library and any sources may hold code from Rust's standard library \
+         (MIT OR Apache-2.0, by the Rust Project Developers) and from:\n\n{crates}"
     ));
+    parts.extend(
+        holders.iter().map(|(text, names)| format!("For {}:\n\n{text}\n", names.join(", "))),
+    );
     Ok(parts.join(&format!("\n\n{}\n\n", "-".repeat(72))))
 }
 

@@ -12,6 +12,7 @@ use std::borrow::Cow;
 use std::fs;
 
 use anyhow::{Context, Result};
+use model_description::ModelDescription;
 use quick_xml::Writer;
 use quick_xml::events::{BytesDecl, Event};
 
@@ -20,6 +21,7 @@ use crate::compile::Shipped;
 use crate::describer::{Described, Describer, Review};
 use crate::plant::{Layout, Plant};
 use crate::sample::{self, Sample};
+use crate::sources;
 use crate::target::Target;
 use crate::variant::{Interface, Variant, Version};
 
@@ -66,6 +68,8 @@ pub struct Ingredients<'a> {
     pub describer: &'a Describer,
     pub descriptions: &'a Descriptions,
     pub shipped: &'a [Shipped],
+    /// The plant as WebAssembly, if its sources are asked for.
+    pub module: Option<&'a [u8]>,
     pub is_audit: bool,
 }
 
@@ -98,7 +102,7 @@ fn archive(
     sample: &Sample,
     review: &Review,
 ) -> Result<Fmu> {
-    let &Ingredients { plant, descriptions, shipped, is_audit, .. } = ingredients;
+    let &Ingredients { plant, descriptions, shipped, module, is_audit, .. } = ingredients;
     let exchanged = descriptions
         .model_exchange
         .as_ref()
@@ -106,9 +110,11 @@ fn archive(
     let Layouts { scalars, arrays } = exchanged.unwrap_or(&descriptions.co_simulation);
     let Described { xml, description } =
         &review.correct(if variant.layout == Layout::Scalars { scalars } else { arrays })?;
-    let xml =
-        if variant.version == Version::Two { description.to_fmi2_xml()? } else { xml.clone() };
     let identifier = &description.interface().context("no interface")?.model_identifier;
+    let xml = match variant.version {
+        Version::Two => fmi2_xml(description, module.map(|_| sources::main_file(identifier)))?,
+        Version::Three => xml.clone(),
+    };
     let header = header::c(identifier, variant.version, &arrays.description, description)?;
     let mut texts = vec![
         ("modelDescription.xml".to_owned(), xml),
@@ -130,6 +136,11 @@ fn archive(
         let xml = terminals::xml(&plant.settings.terminals, description)?;
         texts.push(("terminalsAndIcons/terminalsAndIcons.xml".into(), xml));
     }
+    if let Some(module) = module {
+        let count = scalars.description.model_variables.len();
+        let sources = sources::files(module, identifier, variant.version, count)?;
+        texts.extend(sources.into_iter().map(|(name, text)| (format!("sources/{name}"), text)));
+    }
     let mut files: Files = texts.into_iter().map(|(path, text)| (path, text.into())).collect();
     for Shipped { platform, extension, library } in shipped {
         let folder = variant.platform_folder(platform);
@@ -140,6 +151,15 @@ fn archive(
     }
     files.extend(resources::files(plant.folder())?);
     Ok(Fmu { file_name: variant.file_name(&description.model_name, is_audit), files })
+}
+
+/// FMI 2 lists the source files in the description.
+fn fmi2_xml(description: &ModelDescription, source_file: Option<String>) -> Result<String> {
+    let mut description = description.clone();
+    for interface in description.co_simulation.iter_mut().chain(&mut description.model_exchange) {
+        interface.source_files.extend(source_file.clone());
+    }
+    Ok(description.to_fmi2_xml()?)
 }
 
 fn xml_document(root: impl FnOnce(&mut Writer<Vec<u8>>) -> std::io::Result<()>) -> Result<String> {

@@ -66,7 +66,10 @@ fn panic_error(payload: Box<dyn Any + Send>) -> Error {
 /// Stops panics from printing. A cdylib has its own copy of std, so the host's hook stays as it is.
 pub fn silence_panics() {
     static ONCE: Once = Once::new();
+    #[cfg(not(target_family = "wasm"))]
     ONCE.call_once(|| panic::set_hook(Box::new(|_| ())));
+    #[cfg(target_family = "wasm")]
+    ONCE.call_once(|| panic::set_hook(Box::new(super::source_fmu::report_panic)));
 }
 
 /// Defines entry points that run under [`guard`], each under one or more names. The first argument

@@ -19,7 +19,15 @@ mod fmi2;
 mod fmi3;
 mod guard;
 mod logging;
+#[cfg(all(
+    feature = "old-glibc",
+    target_os = "linux",
+    any(target_arch = "x86_64", target_arch = "aarch64")
+))]
+mod old_glibc;
 mod pointers;
+#[cfg(target_family = "wasm")]
+mod source_fmu;
 mod stubs;
 mod types;
 

@@ -60,6 +60,12 @@ fn interface(source: schema::Interface) -> Interface {
         can_handle_variable_communication_step_size: source
             .can_handle_variable_communication_step_size,
         max_output_derivative_order: source.max_output_derivative_order,
+        source_files: source
+            .source_files
+            .into_iter()
+            .flat_map(|it| it.files)
+            .map(|it| it.name)
+            .collect(),
         ..Interface::default()
     }
 }

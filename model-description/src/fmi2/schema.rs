@@ -69,6 +69,20 @@ pub struct Interface {
     pub can_serialize_fmu_state: bool,
     #[serde(rename = "@providesDirectionalDerivative")]
     pub provides_directional_derivative: bool,
+    #[serde(rename = "SourceFiles")]
+    pub source_files: Option<SourceFiles>,
+}
+
+#[derive(Serialize, Deserialize)]
+pub struct SourceFiles {
+    #[serde(rename = "File", default)]
+    pub files: Vec<SourceFile>,
+}
+
+#[derive(Serialize, Deserialize)]
+pub struct SourceFile {
+    #[serde(rename = "@name")]
+    pub name: String,
 }
 
 /// It has exactly one child, which names its type.

@@ -48,6 +48,8 @@ pub fn write(description: &ModelDescription) -> Result<Root, String> {
 }
 
 fn interface(source: Interface) -> schema::Interface {
+    let files: Vec<_> =
+        source.source_files.into_iter().map(|name| schema::SourceFile { name }).collect();
     schema::Interface {
         model_identifier: source.model_identifier,
         needs_execution_tool: source.needs_execution_tool,
@@ -61,6 +63,7 @@ fn interface(source: Interface) -> schema::Interface {
         can_get_and_set_fmu_state: source.can_get_and_set_fmu_state,
         can_serialize_fmu_state: source.can_serialize_fmu_state,
         provides_directional_derivative: source.provides_directional_derivatives,
+        source_files: (!files.is_empty()).then_some(schema::SourceFiles { files }),
     }
 }
 

@@ -1,5 +1,6 @@
 //! Tables, results, plots and packets. Nothing here runs an FMU.
 
+pub mod glibc;
 #[cfg(feature = "packets")]
 pub mod packets;
 pub mod plot;

@@ -1,8 +1,6 @@
 //! An FMU on disk.
 
 use std::collections::HashMap;
-use std::env::consts;
-use std::fs;
 use std::panic::{RefUnwindSafe, UnwindSafe};
 use std::path::{Path, PathBuf};
 use std::rc::Rc;
@@ -19,7 +17,9 @@ use super::engine::{Engine, Experiment};
 use super::libraries::Libraries;
 use super::link::Binary;
 use super::names::{self, Names};
+use super::platform;
 use super::reporter::Reporter;
+use crate::files::glibc::Glibc;
 use crate::files::text::read_xml;
 
 /// Who integrates the model.
@@ -197,11 +197,8 @@ impl Fmu {
             }
             return shared;
         }
-        let folders = fs::read_dir(self.folder.join("binaries")).into_iter().flatten().flatten();
-        let mut names: Vec<String> =
-            folders.map(|it| it.file_name().to_string_lossy().into()).collect();
-        names.sort();
-        names
+        let folders = platform::entries(&self.folder.join("binaries"));
+        folders.iter().filter_map(|it| Some(it.file_name()?.to_string_lossy().into())).collect()
     }
 
     /// The FMUs of a system, each with its name. A single FMU has none.
@@ -228,21 +225,50 @@ impl Fmu {
             return Err(Unsupported(reason).into());
         }
         ensure!(!identifier.contains(['/', '\\']), "modelIdentifier {identifier:?} is a path");
-        let system = consts::OS.replace("macos", "darwin");
-        let tuple = format!("{}-{system}", consts::ARCH.replace("arm", "aarch32"));
-        let older = format!("{}{}", system.replace("windows", "win"), usize::BITS);
-        let platforms = self.platforms();
-        let is_fmi2 = self.description.is_fmi2();
-        let suitable = [Some(&tuple), Some(&older).filter(|_| is_fmi2)];
-        let platform =
-            suitable.into_iter().flatten().find(|it| platforms.contains(it)).ok_or_else(|| {
-                let wanted = if is_fmi2 { &older } else { &tuple };
-                Unsupported(format!("this FMU has no binary for {wanted}, only for {platforms:?}"))
-            })?;
-        let name = Path::new("binaries")
-            .join(platform)
-            .join(format!("{identifier}{}", consts::DLL_SUFFIX));
-        Ok(self.folder.join(name))
+        #[cfg(feature = "full")]
+        if let Some(sources) = self.sources_to_compile()? {
+            return sources.compiled().context("can't compile its sources");
+        }
+        let (suitable, platforms) =
+            (platform::suitable(self.description.is_fmi2()), self.platforms());
+        let platform = suitable.iter().find(|it| platforms.contains(it)).ok_or_else(|| {
+            let wanted = &suitable[suitable.len() - 1];
+            Unsupported(format!("this FMU has no binary for {wanted}, only for {platforms:?}"))
+        })?;
+        Ok(self.library_for(platform, identifier))
+    }
+
+    fn library_for(&self, platform: &str, identifier: &str) -> PathBuf {
+        self.folder.join("binaries").join(platform).join(platform::library_name(identifier))
+    }
+
+    #[cfg(feature = "full")]
+    fn sources_to_compile(&self) -> Result<Option<super::compilation::Sources>> {
+        let interface = self.interface()?;
+        let has_library =
+            |platform: &String| self.library_for(platform, &interface.model_identifier).is_file();
+        if platform::suitable(self.description.is_fmi2()).iter().any(has_library) {
+            return Ok(None);
+        }
+        super::compilation::Sources::find(&self.folder, interface)
+            .context("in sources/buildDescription.xml")
+    }
+
+    /// Whether it, or a component, has no library for this machine, but sources that are compiled instead.
+    #[cfg(feature = "full")]
+    pub fn runs_from_sources(&self) -> bool {
+        match self.assembly {
+            Some(_) => self.components().iter().any(|it| it.1.runs_from_sources()),
+            None => matches!(self.sources_to_compile(), Ok(Some(_))),
+        }
+    }
+
+    /// The oldest glibc that its libraries for Linux load on, if it has any.
+    pub fn oldest_glibc(&self) -> Option<Glibc> {
+        let own = platform::entries(&self.folder.join("binaries"))
+            .into_iter()
+            .filter_map(|it| platform::glibc_for(&it));
+        own.chain(self.components().iter().filter_map(|it| it.1.oldest_glibc())).max()
     }
 
     /// The library, or a copy of it.
@@ -256,6 +282,7 @@ impl Fmu {
         };
         let load = |path: &Path| {
             Api::load(path, self.description.is_fmi2())
+                .map_err(|error| platform::explain(error, path))
                 .with_context(|| format!("can't load {}", name(path)))
         };
         let is_solitary = self.interface()?.can_be_instantiated_only_once_per_process;

@@ -7,6 +7,8 @@ mod calls;
 pub mod catalog;
 mod co_simulation;
 #[cfg(feature = "full")]
+mod compilation;
+#[cfg(feature = "full")]
 mod derivatives;
 pub mod engine;
 mod engines;
@@ -18,6 +20,7 @@ pub mod log;
 #[cfg(feature = "full")]
 mod model_exchange;
 mod names;
+mod platform;
 mod printf;
 pub mod reporter;
 pub mod selection;

@@ -11,7 +11,7 @@ use crate::importer::fmu::{Fmu, InterfaceType};
 use crate::process::worker::FORKS;
 
 /// What a run can need of an unpacked FMU.
-const PARTS: [&str; 3] = ["modelDescription.xml", "binaries", "resources"];
+const PARTS: [&str; 4] = ["modelDescription.xml", "binaries", "resources", "sources"];
 const MOST_NESTING: usize = 32;
 
 #[derive(Serialize, Deserialize)]

@@ -1,11 +1,8 @@
 //! What a plant's code runs in: its instance's tables, and a stack that is large enough.
 
-use std::sync::{Arc, Mutex, PoisonError};
-
-use corosensei::stack::DefaultStack;
-
+use super::stack::Stack;
 use crate::ensure;
-use crate::error::{Error, Result};
+use crate::error::Result;
 use crate::instance::backend::Origin;
 use crate::plant::tables::Loaded;
 
@@ -20,7 +17,7 @@ const STACK_BYTES_PER_VALUE: usize = 4096;
 #[derive(Clone)]
 pub struct Context {
     tables: Option<Loaded>,
-    stack: Option<Arc<Mutex<DefaultStack>>>,
+    stack: Option<Stack>,
 }
 
 impl Context {
@@ -29,12 +26,10 @@ impl Context {
             values <= MOST_VALUES,
             "the plant has {values} values, past the limit of {MOST_VALUES}"
         );
-        let new_stack = || DefaultStack::new((1 << 20) + STACK_BYTES_PER_VALUE * values);
-        let stack = (values > MOST_VALUES_ON_HOST_STACK).then(new_stack).transpose();
-        let stack =
-            stack.map_err(|error| Error::new(format_args!("no memory for a stack: {error}")))?;
+        let new_stack = || Stack::new((1 << 20) + STACK_BYTES_PER_VALUE * values);
+        let stack = (values > MOST_VALUES_ON_HOST_STACK).then(new_stack).transpose()?;
         let tables = Loaded::read(origin.package, &origin.resources)?;
-        Ok(Self { tables, stack: stack.map(|stack| Arc::new(stack.into())) })
+        Ok(Self { tables, stack })
     }
 
     /// Runs the code of a plant with so many values. It must not call the importer back.
@@ -44,7 +39,6 @@ impl Context {
         if values <= MOST_VALUES_ON_HOST_STACK {
             return work();
         }
-        let stack = self.stack.as_ref().expect("it was made for so many values");
-        corosensei::on_stack(&mut *stack.lock().unwrap_or_else(PoisonError::into_inner), work)
+        self.stack.as_ref().expect("it was made for so many values").run(work)
     }
 }

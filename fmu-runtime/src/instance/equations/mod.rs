@@ -7,6 +7,8 @@ mod plant_backend;
 mod records;
 mod rings;
 mod slopes;
+#[cfg_attr(target_family = "wasm", path = "source_stack.rs")]
+mod stack;
 mod values;
 
 pub use plant_backend::PlantBackend;

@@ -1,5 +1,7 @@
 //! Lookup tables, from the source or from a CSV file among the FMU's resources.
 
+#[cfg(target_family = "wasm")]
+mod c_file;
 mod csv_file;
 mod interpolation;
 mod source;

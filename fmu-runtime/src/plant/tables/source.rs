@@ -1,11 +1,15 @@
 //! Where a table's file is read from: an instance's resources, or the copy in the library.
 
 use std::cell::RefCell;
-use std::io::Read;
+#[cfg(not(target_family = "wasm"))]
+use std::fs::File;
+use std::io::{ErrorKind, Read};
 use std::mem::ManuallyDrop;
 use std::path::Path;
 use std::sync::{Arc, OnceLock};
 
+#[cfg(target_family = "wasm")]
+use super::c_file::File;
 use super::csv_file::{Layout, MOST_BYTES, Numbers, parse};
 use super::interpolation::Points;
 use crate::error::{Error, Result};
@@ -53,7 +57,7 @@ impl Source {
             return parse(&format!("resources/{}", self.file), self.built_in, self.layout);
         };
         let mut bytes = Vec::new();
-        std::fs::File::open(&path)
+        File::open(&path)
             .and_then(|file| file.take(MOST_BYTES as u64 + 1).read_to_end(&mut bytes))
             .map_err(|error| Error::new(format_args!("can't read {}: {error}", path.display())))?;
         parse(&path.to_string_lossy(), &bytes, self.layout)
@@ -70,6 +74,13 @@ impl Source {
     }
 }
 
+/// One that can't be read is there too, so that the user hears of it.
+fn is_there(path: &Path) -> bool {
+    File::open(path)
+        .err()
+        .is_none_or(|error| !matches!(error.kind(), ErrorKind::NotFound | ErrorKind::NotADirectory))
+}
+
 impl Loaded {
     /// Reads every table, if there are any. The resources, if their path is not empty, hold the
     /// files of `package`, and may hold another package's in a folder of its name.
@@ -77,8 +88,8 @@ impl Loaded {
         let read = |&Listed(source): &Listed| {
             let is_own = source.package == package;
             let folder = resources.join(if is_own { "" } else { source.package });
-            let is_given =
-                !resources.as_os_str().is_empty() && (is_own || folder.join(source.file).exists());
+            let is_given = !resources.as_os_str().is_empty()
+                && (is_own || is_there(&folder.join(source.file)));
             Ok((source, (source.read)(source, is_given.then_some(&folder))?))
         };
         let tables: Vec<_> = inventory::iter.into_iter().map(read).collect::<Result<_>>()?;

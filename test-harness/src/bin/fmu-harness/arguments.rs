@@ -80,6 +80,11 @@ impl RunArguments {
         if let Some(chosen) = self.interface_type {
             fmu = fmu.with_interface(chosen)?;
         }
+        if fmu.runs_from_sources() {
+            test_harness::say(
+                "note: there is no binary for this machine, so it runs from its compiled sources",
+            );
+        }
         let state = |path: &Path| {
             read_state(path).with_context(|| format!("can't read {}", path.display()))
         };

@@ -45,6 +45,8 @@ struct Summary<'a> {
     interfaces: Vec<&'static str>,
     capabilities: Vec<&'static str>,
     platforms: Vec<String>,
+    oldest_glibc: Option<String>,
+    has_sources: bool,
     #[serde(skip_serializing_if = "Vec::is_empty")]
     components: Vec<&'a str>,
     start_time: Option<f64>,
@@ -90,6 +92,8 @@ impl Info {
             ]),
             capabilities: model.interface().map(capabilities).unwrap_or_default(),
             platforms: fmu.platforms(),
+            oldest_glibc: fmu.oldest_glibc().map(|it| it.to_string()),
+            has_sources: fmu.folder().join("sources").is_dir(),
             components: fmu.components().iter().map(|it| it.0).collect(),
             start_time: experiment.start_time,
             stop_time: experiment.stop_time,
@@ -183,6 +187,8 @@ impl Summary<'_> {
         ];
         let experiment =
             experiment.iter().filter_map(|(name, value)| Some(format!("{name} {:?}", (*value)?)));
+        let platforms =
+            self.platforms.iter().map(String::as_str).chain(self.has_sources.then_some("sources"));
         for (label, text) in [
             ("model", self.model_name),
             ("description", self.description.unwrap_or_default()),
@@ -190,10 +196,13 @@ impl Summary<'_> {
             ("made by", self.generation_tool.unwrap_or_default()),
             ("interfaces", &self.interfaces.join(", ")),
             ("capabilities", &self.capabilities.join(", ")),
-            ("platforms", &self.platforms.join(", ")),
+            ("platforms", &platforms.collect::<Vec<_>>().join(", ")),
             ("experiment", &experiment.collect::<Vec<_>>().join(", ")),
         ] {
             writeln!(out, "{label:13} {}", printable(text))?;
+        }
+        if let Some(glibc) = &self.oldest_glibc {
+            writeln!(out, "{:13} {glibc} or later", "glibc")?;
         }
         if !self.components.is_empty() {
             writeln!(out, "{:13} {}", "components", printable(&self.components.join(", ")))?;
