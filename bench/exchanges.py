@@ -85,7 +85,9 @@ def from_sources() -> Path:
     """The RDD2 with arrays, whose library the C compiler has made from its sources."""
     folder, rust = WORK / "sources", os.environ.get("RUST_FOR_SOURCES")
     variables = {"PATH": f"{rust}/bin:{os.environ['PATH']}", "CARGO_TARGET_DIR": f"{rust}/build"} if rust else {}
-    build_peers.run(ROOT / "target/release/build-fmu", "--sources", "-pfmu-rdd2", "--out-dir", folder, **variables)
+    build_peers.run(
+        ROOT / "target/release/build-fmu", "--sources", "-pfmu-rdd2", "--out-dir", folder, cwd=ROOT, **variables
+    )
     zipfile.ZipFile(folder / "rdd2-arrays.fmu").extractall(folder / "it")
     library = "binaries/x86_64-linux/rdd2.so"
     build_peers.run("cc", "-O2", "-shared", "-fPIC", "sources/rdd2.c", "-o", library, "-lm", cwd=folder / "it")

@@ -1,4 +1,7 @@
+import importlib
+import shutil
 import signal
+import sys
 import zipfile
 
 import pytest
@@ -6,7 +9,7 @@ import pytest
 pytest.register_assert_rewrite("support")
 
 from small_model import pack  # noqa: E402
-from support import EVERY_INTERFACE, ROOT, TOOLS, run  # noqa: E402
+from support import EVERY_INTERFACE, PACKAGE, ROOT, TOOLS, run  # noqa: E402
 
 
 @pytest.fixture(scope="session", autouse=True)
@@ -27,6 +30,23 @@ def built():
         if not (TOOLS / tool).is_symlink():
             (TOOLS / tool).symlink_to(f"../{profile}/{tool}")
     run("build-fmu", cwd=ROOT)
+
+
+@pytest.fixture(scope="session")
+def wheel():
+    """The Python package, which is also unpacked where the programs that tests start find it."""
+    shutil.rmtree(PACKAGE, ignore_errors=True)
+    manifest = ROOT / "test-harness/python/Cargo.toml"
+    run(sys.executable, "-m", "maturin", "build", "--release", "--manifest-path", manifest, "--out", PACKAGE, cwd=ROOT)
+    path = next(PACKAGE.glob("*.whl"))
+    zipfile.ZipFile(path).extractall(PACKAGE)
+    return path
+
+
+@pytest.fixture(scope="session")
+def package(wheel):
+    sys.path.insert(0, str(PACKAGE))
+    return importlib.import_module("fmu_harness")
 
 
 @pytest.fixture(scope="session")

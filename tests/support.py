@@ -3,6 +3,7 @@
 import csv
 import io
 import os
+import re
 import subprocess
 import zipfile
 from pathlib import Path
@@ -10,6 +11,7 @@ from pathlib import Path
 ROOT = Path(__file__).resolve().parent.parent
 # Links to the two tools, as the tests have built them.
 TOOLS = ROOT / "target/tools"
+PACKAGE = ROOT / "target/python"
 DIST = ROOT / "dist"
 REFERENCE = ROOT / "tests/reference"
 PLANTS = ["rudder", "auv", "rdd2"]
@@ -27,6 +29,7 @@ def environment(**variables):
     shared = {
         "PATH": f"{TOOLS}{os.pathsep}{os.environ['PATH']}",
         "CARGO_TARGET_DIR": str(ROOT / "target"),
+        "PYTHONPATH": str(PACKAGE),
         "XDG_CACHE_HOME": str(ROOT / "target/cache"),
     }
     return os.environ | shared | {name: str(value) for name, value in variables.items()}
@@ -86,3 +89,26 @@ def connect(path, fmus, connections, values=""):
 def last(path, name, *more):
     """The last value of a variable in a run."""
     return numbers(harness("simulate", path, f"--output-variable={name}", *more), name)[-1]
+
+
+def python_in(page):
+    """All of a page's blocks of Python, as one program."""
+    blocks = re.findall(r"^```python\n(.*?)^```", (ROOT / page).read_text(), re.DOTALL | re.MULTILINE)
+    assert blocks
+    return "\n".join(blocks)
+
+
+def remembering(folder, memory):
+    """The folder of an FMU whose instances count their steps together, in that kind of memory."""
+    library = folder / "remembering/binaries/x86_64-linux/remembering.so"
+    library.parent.mkdir(parents=True)
+    run("cc", "-shared", "-fPIC", f"-D{memory}", ROOT / "tests/c/remembering.c", "-o", library)
+    (folder / "remembering/modelDescription.xml").write_text(
+        """<fmiModelDescription fmiVersion="3.0" modelName="remembering" instantiationToken="it">
+        <CoSimulation modelIdentifier="remembering" canHandleVariableCommunicationStepSize="true"/>
+        <DefaultExperiment stopTime="3" stepSize="1"/><ModelVariables>
+        <Float64 name="k" valueReference="0" causality="parameter" variability="fixed" start="1"/>
+        <Float64 name="y" valueReference="1" causality="output"/></ModelVariables>
+        <ModelStructure><Output valueReference="1"/></ModelStructure></fmiModelDescription>"""
+    )
+    return folder / "remembering"

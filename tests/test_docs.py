@@ -4,17 +4,19 @@ import json
 import os
 import re
 import shlex
+import sys
 import tempfile
 from pathlib import Path
 
 import pytest
-from support import DIST, PLANTS, ROOT, harness, run
+from support import DIST, PLANTS, ROOT, harness, python_in, run
 
 PAGES = [*sorted(ROOT.glob("*.md")), *sorted((ROOT / "docs").glob("*.md"))]
 BLOCKS = {page.name: re.findall(r"^```sh\n(.*?)^```", page.read_text(), re.DOTALL | re.MULTILINE) for page in PAGES}
 
 
 @pytest.mark.parametrize("page", [page for page, blocks in BLOCKS.items() if blocks and page != "tutorial.md"])
+@pytest.mark.usefixtures("wheel")
 def test_the_commands_run(page):
     # Within the workspace, so that cargo finds it.
     with tempfile.TemporaryDirectory(dir=ROOT / "target") as folder:
@@ -23,6 +25,13 @@ def test_the_commands_run(page):
         # Cargo would not find the examples' dependencies through a link.
         script = "\n".join(BLOCKS[page]).replace(" examples/", f" {shlex.quote(str(ROOT))}/examples/")
         run("bash", "-euo", "pipefail", "-c", script, cwd=folder)
+
+
+@pytest.mark.parametrize("page", ["README.md", "docs/python.md"])
+@pytest.mark.usefixtures("wheel")
+def test_the_python_runs(page, tmp_path):
+    (tmp_path / "dist").symlink_to(DIST)
+    run(sys.executable, "-W", "error::UserWarning", "-c", python_in(page), cwd=tmp_path)
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)

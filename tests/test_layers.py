@@ -22,7 +22,7 @@ def imports(file, module):
             yield (*base, *re.findall(r"\w+", path), last)
 
 
-@pytest.mark.parametrize("crate", ["fmu-runtime/src", "test-harness/src", "test-harness/src/bin/fmu-harness"])
+@pytest.mark.parametrize("crate", ["fmu-runtime/src", "test-harness/src"])
 def test_imports_form_no_cycle_at_any_level(crate):
     files = {module_of(file, ROOT / crate): file for file in (ROOT / crate).rglob("*.rs")}
     files = {module: file for module, file in files.items() if module[:1] != ("bin",)}

@@ -5,7 +5,7 @@ import sys
 from statistics import fmean, stdev
 
 import pytest
-from support import ROOT, RUDDER, columns, harness, numbers, refusal, run
+from support import ROOT, RUDDER, columns, harness, numbers, refusal, remembering, run
 
 BASE = [RUDDER, "--start-value=pwm_pct=100", "--stop-time=6", "--output-variable=angular_vel_dps"]
 STUDY = [*BASE, "--grid=inertia=0,0.5", "--random=friction=4:8", "--draws=11", "--seed=7"]
@@ -84,6 +84,32 @@ def test_a_mistake_in_the_study_fails_once(flags, message):
     assert message in refusal("sweep", *BASE, *flags)
 
 
+def test_trajectories_are_those_of_single_runs(tmp_path):
+    flags = [RUDDER, "--start-value=pwm_pct=100", "--stop-time=1"]
+    harness("sweep", *flags, "--grid=inertia=2,-1,3", "--trajectory-file", tmp_path / "rows.csv")
+    header, *rows = (tmp_path / "rows.csv").read_text().splitlines()
+    alone = [harness("simulate", *flags, f"--start-value=inertia={it}").splitlines() for it in (2, 3)]
+    assert header == f"run,{alone[0][0]}"
+    assert rows == [f"{run},{row}" for run, lines in zip((0, 2), alone, strict=True) for row in lines[1:]]
+
+
+@pytest.mark.parametrize("memory", ["STATIC", "THREAD", "HEAP", "LIBC"])
+def test_no_run_sees_what_an_earlier_one_left(memory, tmp_path):
+    fmu = remembering(tmp_path, memory)
+    finals = numbers(harness("sweep", fmu, "--grid=k=1:600:600", "--threads=1"), "final(y)")
+    first = numbers(harness("simulate", fmu), "y")[-1]
+    assert finals == [k * first for k in range(1, 601)]
+
+
+def test_a_crash_or_a_hang_among_short_runs_costs_only_that_run(tmp_path):
+    result = columns(harness("sweep", remembering(tmp_path, "STATIC"), "--grid=k=-300:299:600", "--time-limit=0.5"))
+    failed = {k: it for k, it in zip(result["k"], result["message"], strict=True) if it}
+    assert list(failed) == ["-100", "-50"]
+    assert "crashed" in failed["-100"] and "time limit" in failed["-50"]
+    assert result["run"] == [str(it) for it in range(600)]
+
+
+@pytest.mark.usefixtures("wheel")
 def test_dask_gives_the_same_rows():
     spread = run(sys.executable, ROOT / "examples/dask/sweep.py", "--shards=5", *STUDY).stdout
     assert spread == harness("sweep", *STUDY)

@@ -31,6 +31,23 @@ jobs:
       - uses: actions/checkout@v4
       - run: scripts/native
 
+  wheels:
+    strategy:
+      fail-fast: false
+      matrix:
+        os: [ubuntu-latest, ubuntu-24.04-arm, windows-latest, macos-latest]
+    runs-on: ${{ matrix.os }}
+    steps:
+      - uses: actions/checkout@v4
+      - uses: actions/setup-python@v5
+        with:
+          python-version: "3.11"
+      - run: scripts/wheel wheels
+      - uses: actions/upload-artifact@v4
+        with:
+          name: wheel-${{ matrix.os }}
+          path: wheels
+
   fmus:
     if: startsWith(github.ref, 'refs/tags/')
     runs-on: ubuntu-latest
@@ -64,7 +81,7 @@ jobs:
       - run: scripts/native dist
 
   release:
-    needs: [tests, native, released-fmus]
+    needs: [tests, native, wheels, released-fmus]
     runs-on: ubuntu-latest
     permissions:
       contents: write

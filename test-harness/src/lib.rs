@@ -20,6 +20,13 @@
 // The rest of the crate uses more of the importer.
 #![cfg_attr(not(feature = "full"), allow(dead_code, unused_imports))]
 
+// The command uses only what the library exports, under the name that its users know.
+#[cfg(feature = "full")]
+extern crate self as test_harness;
+
+#[cfg(feature = "full")]
+#[doc(hidden)]
+pub mod command;
 mod files;
 mod importer;
 #[cfg(feature = "full")]
@@ -58,7 +65,14 @@ pub use studies::run::Run;
 pub use studies::simulate::Simulation;
 #[cfg(feature = "full")]
 #[doc(hidden)]
-pub use studies::{audit, bridge, pace::Pacer};
+pub use studies::{
+    audit,
+    batch::Batch,
+    bridge,
+    isolated::{Isolated, Task},
+    jobs::serve_if_worker,
+    pace::Pacer,
+};
 #[cfg(feature = "full")]
 pub use studies::{
     bench::{Benchmark, Pace, bench},

@@ -17,7 +17,7 @@ pub fn engine<'f>(
     reporter: Rc<Reporter>,
 ) -> Result<Box<dyn Engine + 'f>> {
     if let Some(system) = &fmu.assembly {
-        return system.instantiate(reporter);
+        return system.instantiate(reporter, request.library_copy);
     }
     whereabouts::enter(&reporter.component);
     let link = Link::new(fmu.binary(request.library_copy)?, request, reporter)?;

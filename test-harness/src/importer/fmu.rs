@@ -50,7 +50,8 @@ pub trait Assembly: Send + Sync + UnwindSafe + RefUnwindSafe {
     /// The fixed communication step that its files ask for.
     fn step_size(&self) -> Option<f64>;
 
-    fn instantiate(&self, reporter: Rc<Reporter>) -> Result<Box<dyn Engine + '_>>;
+    /// Instances with different numbers share no library.
+    fn instantiate(&self, reporter: Rc<Reporter>, copy: usize) -> Result<Box<dyn Engine + '_>>;
 }
 
 /// The context of an error.
@@ -216,7 +217,7 @@ impl Fmu {
         self.components().into_iter().try_for_each(require)
     }
 
-    fn library_path(&self) -> Result<PathBuf> {
+    pub(crate) fn library_path(&self) -> Result<PathBuf> {
         let identifier = &self.interface()?.model_identifier;
         let mut variables = self.description.model_variables.iter();
         if let Some(clock) = variables.find(|it| it.variable_type == VariableType::Clock) {

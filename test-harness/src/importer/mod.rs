@@ -22,6 +22,9 @@ mod model_exchange;
 mod names;
 mod platform;
 mod printf;
+#[cfg(feature = "full")]
+#[cfg_attr(not(target_os = "linux"), path = "pristine_elsewhere.rs")]
+pub mod pristine;
 pub mod reporter;
 pub mod selection;
 pub mod state;

@@ -41,7 +41,7 @@ pub unsafe extern "C" fn receive(
     // SAFETY: A message is NULL or a C string.
     let raw = unsafe { copy_text(format) };
     let words = [w0, w1, w2, w3, w4, w5, w6, w7, w8, w9, wa, wb, wc, wd, we, wf];
-    if !fits(&raw, &words) {
+    if !raw.contains('%') || !fits(&raw, &words) {
         return deliver(environment, status, &raw);
     }
     let mut buffer = [0; MOST_BYTES];
@@ -57,7 +57,7 @@ pub unsafe extern "C" fn receive(
     deliver(environment, status, &text);
 }
 
-/// Whether the format has conversions, all of them plain, and arguments for them. Many FMUs forget to
+/// Whether the format's conversions are all plain, and have arguments. Many FMUs forget to
 /// escape a message such as "50%slower", which is then shown as it is.
 fn fits(format: &str, words: &[usize; MOST_WORDS]) -> bool {
     let (format, mut used_words, mut floats) = (format.replace("%%", ""), 0, 0);
@@ -80,7 +80,7 @@ fn fits(format: &str, words: &[usize; MOST_WORDS]) -> bool {
             _ => return false,
         }
     }
-    format.contains('%') && floats <= MOST_FLOATS && used_words + floats <= MOST_WORDS
+    floats <= MOST_FLOATS && used_words + floats <= MOST_WORDS
 }
 
 /// Whether an address has readable bytes up to a zero. It may be whatever was left in a register.

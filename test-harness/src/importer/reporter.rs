@@ -47,6 +47,12 @@ impl Reporter {
         self.kept.borrow().clone()
     }
 
+    /// Those since the last call.
+    #[inline]
+    pub fn take_warnings(&self) -> Vec<String> {
+        self.kept.take()
+    }
+
     /// A warning of the FMU's, with the name of its status.
     pub fn pass_on(&self, status: impl fmt::Debug, text: String) {
         match &self.system {

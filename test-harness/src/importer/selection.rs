@@ -81,6 +81,11 @@ impl<'f> Selection<'f> {
         self.cells().flatten().map(|value| value.number().unwrap_or(f64::NAN))
     }
 
+    /// How many values the signals have.
+    pub(crate) fn count(&self) -> usize {
+        self.signals.iter().map(|signal| signal.span.len()).sum()
+    }
+
     /// The name of every value, in order.
     pub fn element_names(&self) -> Vec<String> {
         self.signals.iter().flat_map(|signal| signal.elements.clone()).collect()

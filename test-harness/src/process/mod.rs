@@ -3,6 +3,7 @@
 
 pub mod child;
 pub mod frames;
+pub mod program;
 mod ring;
 pub mod signals;
 pub mod supervision;

@@ -20,6 +20,8 @@ pub struct Counts {
     read: AtomicUsize,
     /// Not 0 once the writer is to stop.
     pub stop: AtomicU8,
+    /// How many runs of its request a worker has finished.
+    pub finished: AtomicUsize,
     pub whereabouts: Whereabouts,
 }
 
@@ -47,9 +49,10 @@ impl Ring {
     }
 
     /// Makes this process keep its whereabouts in the ring of that folder.
-    pub fn share_whereabouts(folder: &Path) -> Result<()> {
-        Box::leak(Box::new(Self::open(folder)?)).counts().whereabouts.keep_here();
-        Ok(())
+    pub fn share_whereabouts(folder: &Path) -> Result<&'static Counts> {
+        let counts = Box::leak(Box::new(Self::open(folder)?)).counts();
+        counts.whereabouts.keep_here();
+        Ok(counts)
     }
 
     pub fn counts(&self) -> &Counts {

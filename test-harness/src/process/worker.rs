@@ -5,6 +5,7 @@ use std::fs::{self, File};
 use std::io::{self, Read, Write};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
+use std::sync::atomic::Ordering;
 use std::time::{Duration, Instant};
 
 use anyhow::Result;
@@ -12,7 +13,7 @@ use serde::Serialize;
 use serde::de::DeserializeOwned;
 
 use super::frames::{self, HEADER_BYTES, Kind, LastWords};
-use super::ring::Ring;
+use super::ring::{Counts, Ring};
 
 /// Holds a worker's own folder, and marks a process as one.
 pub const FOLDER: &str = "FMU_HARNESS_WORKER";
@@ -20,14 +21,18 @@ pub const FOLDER: &str = "FMU_HARNESS_WORKER";
 pub const JOB_FILE: &str = "job";
 /// Without a time limit, a run that takes no step for so long has hung.
 pub const LONGEST_SILENCE: Duration = Duration::from_secs(600);
-/// Whether each run has a process of its own. Otherwise the runs of a worker follow each other.
+/// Whether each request has a process of its own. Otherwise all runs of a worker follow each other.
 pub const FORKS: bool = cfg!(unix);
+/// Once its runs have taken so long, or given so much, a worker answers and leaves the rest.
+const LONGEST_TURN: Duration = Duration::from_millis(50);
+const LARGEST_ANSWER: usize = 1 << 20;
 
 pub struct Worker {
     /// What kind of job it is.
     pub kind: String,
     job: Vec<u8>,
     answers: Arc<File>,
+    counts: &'static Counts,
 }
 
 /// If this process was started as a worker, does `work` and exits.
@@ -46,41 +51,53 @@ pub fn take_over(work: fn(Worker) -> Result<()>) {
 impl Worker {
     fn new(folder: &Path, answers: Arc<File>) -> Result<Self> {
         let _ = tempfile::env::override_temp_dir(folder);
-        Ring::share_whereabouts(folder)?;
+        let counts = Ring::share_whereabouts(folder)?;
         let bytes = fs::read(folder.with_file_name(JOB_FILE))?;
         let (kind, job) = postcard::take_from_bytes(&bytes)?;
-        Ok(Self { kind, job: job.into(), answers })
+        Ok(Self { kind, job: job.into(), answers, counts })
     }
 
     pub fn job<J: DeserializeOwned>(&mut self) -> Result<J> {
         frames::decode(&std::mem::take(&mut self.job))
     }
 
-    /// `work` makes one run, and calls its second argument whenever that has moved on.
+    /// `work` makes one run, and calls its second argument whenever that has moved on. Besides its
+    /// answer, it says whether it has left the process fit for another run.
     pub fn serve<R: DeserializeOwned, A: Serialize>(
         self,
-        work: impl Fn(R, &mut dyn FnMut()) -> A,
+        work: impl Fn(R, &mut dyn FnMut()) -> (A, bool),
     ) -> Result<()> {
         let answers = self.answers.clone();
         LastWords::pass_on(move |kind, content| send(&answers, kind, content));
-        let answer = |request: &[u8]| {
-            let mut last_sent = Instant::now();
+        each_request(&|requests| {
+            let (began, mut last_sent) = (Instant::now(), Instant::now());
             send(&self.answers, Kind::Alive, &[]);
-            let answer = work(frames::decode(request)?, &mut || {
+            let (mut answers, mut count) = (Vec::new(), 0_usize);
+            let mut on_row = || {
                 if last_sent.elapsed() > LONGEST_SILENCE / 100 {
                     last_sent = Instant::now();
                     send(&self.answers, Kind::Alive, &[]);
                 }
-            });
+            };
+            for request in postcard::from_bytes::<Vec<&[u8]>>(requests)? {
+                self.counts.whereabouts.clear();
+                self.counts.finished.store(count, Ordering::Relaxed);
+                let (answer, is_fit) = work(frames::decode(request)?, &mut on_row);
+                let answer = frames::encode(&answer)?;
+                answers.extend([frames::encode(&answer.len())?, answer].concat());
+                count += 1;
+                if !is_fit || began.elapsed() > LONGEST_TURN || answers.len() > LARGEST_ANSWER {
+                    break;
+                }
+            }
             unsafe extern "C" {
                 fn fflush(file: *mut libc::FILE) -> libc::c_int;
             }
             // SAFETY: With NULL it writes out all that the FMU has printed, which a quick exit would lose.
             unsafe { fflush(std::ptr::null_mut()) };
-            send(&self.answers, Kind::Finished, &frames::encode(&answer)?);
+            send(&self.answers, Kind::Finished, &[frames::encode(&count)?, answers].concat());
             Ok(())
-        };
-        each_request(&answer)
+        })
     }
 }
 

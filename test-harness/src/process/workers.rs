@@ -1,16 +1,17 @@
-//! Makes many runs side by side, each in a process of its own. Then no run can affect another,
-//! whatever its instances share, and a crash or a hang costs only that run.
+//! Makes many runs side by side, in other processes. Then no run can affect another, whatever its
+//! instances share, and a crash or a hang costs only that run.
 //!
 //! Each worker is this program, started anew, and takes over before `main`. So the caller may have
-//! threads, which a fork would not allow.
+//! threads, which a fork would not allow. Short runs are sent several at a time.
 
 use std::collections::BTreeMap;
 use std::io::{self, Read, Write};
 use std::num::NonZeroUsize;
-use std::process::{Command, Stdio};
+use std::process::Stdio;
+use std::sync::atomic::Ordering;
 use std::sync::mpsc::{Receiver, Sender, channel};
 use std::time::{Duration, Instant};
-use std::{env, fs, thread};
+use std::{fs, thread};
 
 use anyhow::{Context, Result, bail};
 use serde::Serialize;
@@ -19,11 +20,15 @@ use tempfile::TempDir;
 
 use super::child::Child;
 use super::frames::{self, Kind, LastWords};
+use super::program;
 use super::ring::{LEAST_CAPACITY, Ring};
 use super::worker::{FOLDER, JOB_FILE, LONGEST_SILENCE};
 
 /// How far the runs may get ahead of one that has not ended. Their answers wait in memory.
 const MOST_WAITING: usize = 100_000;
+const MOST_WAITING_BYTES: usize = 32 << 20;
+/// A process makes no more runs than this, which bounds what they can leak.
+const MOST_AT_A_TIME: usize = 256;
 /// How often time limits and interrupts are looked at.
 const PAUSE: Duration = Duration::from_millis(20);
 /// How long a worker that has closed its pipe gets to end.
@@ -39,7 +44,9 @@ pub struct Workers {
     workers: Vec<Worker>,
     most: usize,
     started: u64,
-    time_limit: Option<Duration>,
+    /// How many runs a worker is asked for at a time.
+    portion: usize,
+    pub time_limit: Option<Duration>,
     /// How long was spent waiting for runs that were stopped.
     pub time_lost: Duration,
     mail: (Sender<Mail>, Receiver<Mail>),
@@ -51,9 +58,38 @@ struct Worker {
     child: Child,
     ring: Ring,
     last_words: LastWords,
-    /// The run under way, and when it began and was last heard of.
-    run: Option<(u64, Option<[Instant; 2]>)>,
+    /// The runs that it was asked for, each with its request.
+    runs: Vec<(u64, Vec<u8>)>,
+    /// Which of those is under way, and when it began and was last heard of.
+    present: Option<(usize, [Instant; 2])>,
     _folder: TempDir,
+}
+
+/// By the numbers of the runs.
+#[derive(Default)]
+struct Backlog {
+    /// Those that a worker was asked for, and did not get to.
+    requests: BTreeMap<u64, Vec<u8>>,
+    /// Those that wait for an earlier one.
+    answers: BTreeMap<u64, Answer>,
+    bytes: usize,
+}
+
+impl Backlog {
+    fn keep(&mut self, run: u64, answer: Answer) {
+        self.bytes += answer.as_ref().map_or(0, Vec::len);
+        self.answers.insert(run, answer);
+    }
+
+    fn take(&mut self, run: u64) -> Option<Answer> {
+        self.answers
+            .remove(&run)
+            .inspect(|answer| self.bytes -= answer.as_ref().map_or(0, Vec::len))
+    }
+
+    fn is_full(&self) -> bool {
+        self.answers.len() >= MOST_WAITING || self.bytes >= MOST_WAITING_BYTES
+    }
 }
 
 impl Workers {
@@ -71,6 +107,7 @@ impl Workers {
             workers: Vec::new(),
             most,
             started: 0,
+            portion: 1,
             time_limit,
             time_lost: Duration::ZERO,
             mail: channel(),
@@ -86,40 +123,67 @@ impl Workers {
         go_on: &dyn Fn() -> Result<()>,
         mut report: impl FnMut(u64, Result<A, String>) -> Result<()>,
     ) -> Result<()> {
-        let (mut requests, mut waiting, mut due) =
-            ((0..).zip(requests).peekable(), BTreeMap::new(), 0);
+        let (mut requests, mut backlog, mut due) = ((0..).zip(requests), Backlog::default(), 0);
         let mut report = |run, answer: Answer| match answer {
             Ok(bytes) => report(run, Ok(frames::decode(&bytes)?)),
             Err(problem) => report(run, Err(problem)),
         };
-        while requests.peek().is_some() || self.workers.iter().any(|it| it.run.is_some()) {
+        loop {
             if let Err(interrupt) = go_on() {
-                return waiting
+                return backlog
+                    .answers
                     .into_iter()
                     .try_for_each(|(run, it)| report(run, it))
                     .and(Err(interrupt));
             }
-            while self.workers.iter().filter(|it| it.run.is_some()).count() < self.most
-                && waiting.len() < MOST_WAITING
-                && let Some((run, request)) = requests.next()
-            {
-                self.idle_worker()?.ask(run, &frames::encode(&request)?);
-            }
-            if let Ok(mail) = self.mail.1.recv_timeout(PAUSE) {
-                waiting.extend(self.open(mail)?);
-            }
-            waiting.extend(self.stop_overdue());
-            while let Some(answer) = waiting.remove(&due) {
+            self.hand_out(&mut requests, &mut backlog)?;
+            // Only now, so that the workers are busy meanwhile.
+            let first_due = due;
+            while let Some(answer) = backlog.take(due) {
                 report(due, answer)?;
                 due += 1;
             }
+            if self.busy() == 0 && due == first_due {
+                return Ok(());
+            }
+            if let Some(Ok(mail)) = (self.busy() > 0).then(|| self.mail.1.recv_timeout(PAUSE)) {
+                self.open(mail, &mut backlog)?;
+            }
+            self.stop_overdue(&mut backlog);
+        }
+    }
+
+    fn busy(&self) -> usize {
+        self.workers.iter().filter(|it| !it.runs.is_empty()).count()
+    }
+
+    fn hand_out(
+        &mut self,
+        requests: &mut impl Iterator<Item = (u64, impl Serialize)>,
+        backlog: &mut Backlog,
+    ) -> Result<()> {
+        while self.busy() < self.most {
+            // Towards the end each takes less, so that all finish together.
+            let share = (backlog.requests.len().saturating_add(requests.size_hint().0) / self.most)
+                .clamp(1, self.portion);
+            let mut runs: Vec<_> =
+                std::iter::from_fn(|| backlog.requests.pop_first()).take(share).collect();
+            for (run, request) in
+                requests.take(if backlog.is_full() { 0 } else { share - runs.len() })
+            {
+                runs.push((run, frames::encode(&request)?));
+            }
+            if runs.is_empty() {
+                break;
+            }
+            self.idle_worker()?.ask(runs)?;
         }
         Ok(())
     }
 
     fn idle_worker(&mut self) -> Result<&mut Worker> {
         let index =
-            self.workers.iter().position(|it| it.run.is_none()).unwrap_or(self.workers.len());
+            self.workers.iter().position(|it| it.runs.is_empty()).unwrap_or(self.workers.len());
         if index == self.workers.len() {
             self.started += 1;
             let worker = Worker::start(self.started, &self.scratch, self.mail.0.clone());
@@ -128,49 +192,68 @@ impl Workers {
         Ok(&mut self.workers[index])
     }
 
-    /// Gives a run's answer if it is over.
-    fn open(&mut self, (number, frame): Mail) -> Result<Option<(u64, Answer)>> {
+    fn open(&mut self, (number, frame): Mail, backlog: &mut Backlog) -> Result<()> {
         let Some(index) = self.workers.iter().position(|it| it.number == number) else {
-            return Ok(None);
+            return Ok(());
         };
         let worker = &mut self.workers[index];
         match frame {
-            Some((Kind::Finished, answer)) => {
-                return Ok(worker.run.take().map(|(run, _)| (run, Ok(answer))));
+            Some((Kind::Finished, answers)) => {
+                let (answers, mut runs): (Vec<&[u8]>, _) =
+                    (postcard::from_bytes(&answers)?, worker.runs.drain(..));
+                self.portion = (2 * answers.len()).clamp(1, MOST_AT_A_TIME);
+                answers
+                    .into_iter()
+                    .zip(&mut runs)
+                    .for_each(|(answer, (run, _))| backlog.keep(run, Ok(answer.into())));
+                backlog.requests.extend(runs);
+                worker.present = None;
             }
             Some((Kind::Failed, reason)) => bail!("{}", String::from_utf8_lossy(&reason)),
             Some((Kind::Alive, _)) => {
-                let now = Instant::now();
-                worker
-                    .run
-                    .iter_mut()
-                    .for_each(|(_, times)| *times = Some([times.map_or(now, |it| it[0]), now]));
+                worker.present.get_or_insert((0, [Instant::now(); 2])).1[1] = Instant::now()
             }
             Some((kind, content)) => worker.last_words.hear(kind, &content),
             None => {
                 let status = worker.child.wait(LAST_MOMENT, || Ok(()))?;
                 let status = status.map_or("it closed its pipe".into(), |it| it.to_string());
-                return Ok(self
-                    .workers
-                    .swap_remove(index)
-                    .failure(format!("the FMU crashed ({status})")));
+                let finished = worker.finished();
+                self.give_up(index, finished, format!("the FMU crashed ({status})"), backlog);
             }
         }
-        Ok(None)
+        Ok(())
     }
 
-    fn stop_overdue(&mut self) -> Option<(u64, Answer)> {
+    fn stop_overdue(&mut self, backlog: &mut Backlog) {
         let limit = self.time_limit.unwrap_or(LONGEST_SILENCE);
-        let since = |worker: &Worker| Some(worker.run?.1?[usize::from(self.time_limit.is_none())]);
-        let index = self
-            .workers
-            .iter()
-            .position(|it| since(it).is_some_and(|since| since.elapsed() > limit))?;
+        let overdue = self.workers.iter_mut().enumerate().find_map(|(index, worker)| {
+            let (finished, present) = (worker.finished(), worker.present.as_mut()?);
+            if present.0 != finished {
+                *present = (finished, [Instant::now(); 2]);
+            }
+            (present.1[usize::from(self.time_limit.is_none())].elapsed() > limit)
+                .then_some((index, finished))
+        });
+        let Some((index, finished)) = overdue else { return };
         self.time_lost += limit;
-        self.workers.swap_remove(index).failure(match self.time_limit {
+        let problem = match self.time_limit {
             Some(_) => format!("the run was stopped at its time limit of {limit:?}"),
             None => format!("the FMU took no step within the time limit of {limit:?}"),
-        })
+        };
+        self.give_up(index, finished, problem, backlog);
+    }
+
+    /// Ends a worker, and fails the run after so many finished ones. Its others are asked for again.
+    fn give_up(&mut self, index: usize, finished: usize, problem: String, backlog: &mut Backlog) {
+        let mut worker = self.workers.swap_remove(index);
+        worker.child.kill();
+        self.portion = 1;
+        if let Some(last) = worker.runs.len().checked_sub(1) {
+            let problem =
+                worker.last_words.after(&(problem + &worker.ring.counts().whereabouts.describe()));
+            backlog.keep(worker.runs.remove(finished.min(last)).0, Err(problem));
+            backlog.requests.extend(worker.runs);
+        }
     }
 }
 
@@ -178,7 +261,7 @@ impl Worker {
     fn start(number: u64, scratch: &TempDir, mail: Sender<Mail>) -> Result<Self> {
         let folder = TempDir::new_in(std::path::absolute(scratch.path())?)?;
         let ring = Ring::create(folder.path(), LEAST_CAPACITY)?;
-        let mut command = this_program()?;
+        let mut command = program::command()?;
         let mut child = Child::start_apart(
             command.env(FOLDER, folder.path()).stdin(Stdio::piped()).stdout(Stdio::piped()),
         )?;
@@ -193,25 +276,24 @@ impl Worker {
             child,
             ring,
             last_words: LastWords::default(),
-            run: None,
+            runs: Vec::new(),
+            present: None,
             _folder: folder,
         })
     }
 
     /// If the worker has gone, the end of its frames will say so.
-    fn ask(&mut self, run: u64, request: &[u8]) {
-        self.ring.counts().whereabouts.clear();
-        (self.run, self.last_words) = (Some((run, None)), LastWords::default());
-        let frame = [&frames::header(Kind::Result(0), request), request].concat();
+    fn ask(&mut self, runs: Vec<(u64, Vec<u8>)>) -> Result<()> {
+        self.ring.counts().finished.store(0, Ordering::Relaxed);
+        let requests = frames::encode(&runs.iter().map(|it| &it.1).collect::<Vec<_>>())?;
+        (self.runs, self.last_words) = (runs, LastWords::default());
+        let frame = [&frames::header(Kind::Result(0), &requests), &requests[..]].concat();
         self.child.process.stdin.iter_mut().for_each(|pipe| drop(pipe.write_all(&frame)));
+        Ok(())
     }
 
-    fn failure(mut self, problem: String) -> Option<(u64, Answer)> {
-        self.child.kill();
-        Some((
-            self.run?.0,
-            Err(self.last_words.after(&(problem + &self.ring.counts().whereabouts.describe()))),
-        ))
+    fn finished(&self) -> usize {
+        self.ring.counts().finished.load(Ordering::Relaxed)
     }
 }
 
@@ -228,31 +310,4 @@ fn forward(
         }
         frames::drain(&mut unread, |kind, content| send((kind, content.into())))?;
     }
-}
-
-fn this_program() -> Result<Command> {
-    anyhow::ensure!(
-        is_in_program(),
-        "workers need test-harness to be linked into the program itself, and not into a plug-in"
-    );
-    Ok(Command::new(env::current_exe()?))
-}
-
-/// A host that has only loaded this code would not become a worker, but start as itself.
-#[cfg(target_os = "linux")]
-fn is_in_program() -> bool {
-    // SAFETY: All zeros are a valid `Dl_info`, and neither call follows the address.
-    let base_of = |address: usize| unsafe {
-        let mut info: libc::Dl_info = std::mem::zeroed();
-        libc::dladdr(address as _, &mut info);
-        info.dli_fbase
-    };
-    // SAFETY: It takes no pointer.
-    base_of(unsafe { libc::getauxval(libc::AT_PHDR) } as usize)
-        == base_of(is_in_program as fn() -> bool as usize)
-}
-
-#[cfg(not(target_os = "linux"))]
-fn is_in_program() -> bool {
-    true
 }

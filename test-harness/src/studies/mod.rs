@@ -12,6 +12,8 @@ pub mod simulate;
 #[cfg(feature = "full")]
 pub mod audit;
 #[cfg(feature = "full")]
+pub mod batch;
+#[cfg(feature = "full")]
 pub mod bench;
 #[cfg(feature = "full")]
 pub mod bridge;
@@ -22,7 +24,9 @@ mod differences;
 #[cfg(feature = "full")]
 pub mod fit;
 #[cfg(feature = "full")]
-mod jobs;
+pub mod isolated;
+#[cfg(feature = "full")]
+pub mod jobs;
 #[cfg(feature = "full")]
 mod least_squares;
 #[cfg(feature = "full")]
@@ -33,6 +37,8 @@ pub mod pace;
 mod private_copy;
 #[cfg(feature = "full")]
 mod restart;
+#[cfg(feature = "full")]
+mod separation;
 #[cfg(feature = "full")]
 pub mod sweep;
 #[cfg(feature = "full")]

@@ -8,7 +8,6 @@ use serde::{Deserialize, Serialize};
 use tempfile::TempDir;
 
 use crate::importer::fmu::{Fmu, InterfaceType};
-use crate::process::worker::FORKS;
 
 /// What a run can need of an unpacked FMU.
 const PARTS: [&str; 4] = ["modelDescription.xml", "binaries", "resources", "sources"];
@@ -56,14 +55,6 @@ impl PrivateCopy {
 
     pub fn open(&self) -> Result<Fmu> {
         Fmu::open(&self.path)?.with_interface(self.interface_type)
-    }
-}
-
-/// Leaves nothing of a run for the worker's next one.
-pub fn end_run(fmu: &Fmu) {
-    // A process that ends here would leave a system's copies of libraries on the disk.
-    if !FORKS || fmu.assembly.is_some() {
-        fmu.unload();
     }
 }
 

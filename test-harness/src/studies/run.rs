@@ -31,6 +31,8 @@ pub struct Run<'f> {
     pub(crate) ramp_tolerance: Option<f64>,
     /// Whether the present row is the one before an event.
     is_before_event: bool,
+    /// The time at which the last interval ended.
+    interval_end: f64,
     /// A sentence about the first output that was NaN.
     pub(crate) first_nan: Option<String>,
 }
@@ -44,6 +46,7 @@ impl<'f> Run<'f> {
         tolerance: Option<f64>,
     ) -> Self {
         let mut run = Self {
+            interval_end: instance.time(),
             instance,
             outputs,
             input,
@@ -76,6 +79,11 @@ impl<'f> Run<'f> {
     /// How many of those are done.
     pub fn steps_done(&self) -> u64 {
         self.intervals
+    }
+
+    /// Whether the present row is at the end of an interval, and not at an event within one.
+    pub(crate) fn is_on_grid(&self) -> bool {
+        self.time() == self.interval_end
     }
 
     /// Moves to the next row. The result is false if there is none.
@@ -136,7 +144,9 @@ impl<'f> Run<'f> {
                 self.instance.time = until;
             }
             let is_on_grid = is_whole && until == end;
-            self.intervals += u64::from(is_on_grid);
+            if is_on_grid {
+                (self.intervals, self.interval_end) = (self.intervals + 1, end);
+            }
 
             let progress = self.instance.progress();
             let is_event =

@@ -38,6 +38,7 @@ use crate::importer::selection::Selection;
 /// # Ok::<(), test_harness::Error>(())
 /// ```
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[serde(default)]
 pub struct Simulation {
     /// The time of the first row.
     pub start_time: Option<f64>,

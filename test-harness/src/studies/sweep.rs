@@ -11,8 +11,11 @@ use rand::SeedableRng;
 use rand_chacha::ChaCha8Rng;
 use serde::{Deserialize, Serialize};
 
-use super::private_copy::{PrivateCopy, end_run};
+use super::grid::Grid;
+use super::private_copy::PrivateCopy;
+use super::run::Run;
 use super::schedule::Schedule;
+use super::separation::Separation;
 use super::simulate::{Extras, Simulation};
 use super::variation::{Axis, Distribution, Variation};
 use crate::files::value::Value;
@@ -26,6 +29,8 @@ use crate::process::workers::Workers;
 
 pub const JOB: &str = "sweep";
 const MOST_RUNS: u64 = 1_000_000_000;
+/// The most values of one run whose rows are kept.
+const MOST_VALUES: u64 = 100_000_000;
 
 /// A study. Its runs are every combination of the grids and the files' rows, `draws` times over.
 #[derive(Clone, Debug, Default)]
@@ -59,6 +64,8 @@ pub struct Outcome {
     pub end_time: Option<f64>,
     /// The final, least and greatest value of each output until then.
     pub figures: Vec<[f64; 3]>,
+    /// If the study keeps them, the outputs at each of [`Study::times`] that it reached, row after row.
+    pub rows: Vec<f64>,
     /// Why it failed. An output that was NaN counts.
     pub error: Option<String>,
     /// What else the FMU or the harness had to say, such as that it ended early.
@@ -85,6 +92,8 @@ struct Runner<'a> {
     catalog: Catalog<'a>,
     simulation: &'a Simulation,
     schedule: Option<Arc<Schedule<'a>>>,
+    grid: Grid,
+    keeps_rows: bool,
 }
 
 impl Sweep {
@@ -92,8 +101,8 @@ impl Sweep {
     /// runs no code of the FMU.
     pub fn plan<'a>(&'a self, fmu: &'a Fmu) -> Result<Study<'a>> {
         fmu.require_libraries()?;
-        let runner = Runner::new(fmu, &self.simulation)?;
-        let Runner { catalog, simulation, schedule } = &runner;
+        let runner = Runner::new(fmu, &self.simulation, false)?;
+        let Runner { catalog, simulation, schedule, grid, .. } = &runner;
         let (mut parameters, mut axes, mut notes) = (Vec::new(), Vec::new(), Vec::new());
         for variation in &self.variations {
             axes.push(variation.axis(catalog, &mut parameters, &mut notes)?);
@@ -109,7 +118,7 @@ impl Sweep {
                 ensure!(is_new, "{name} is varied twice, or is also in the input file");
             }
         }
-        notes.extend(simulation.notes(catalog, schedule.as_deref(), &simulation.grid(fmu, None)?));
+        notes.extend(simulation.notes(catalog, schedule.as_deref(), grid));
         let varied = simulation.start_values.iter().filter(|it| parameters.contains(&it.0));
         notes.extend(
             varied.map(|(name, _)| {
@@ -120,9 +129,24 @@ impl Sweep {
         Ok(Study { parameters, outputs, runs: self.runs(&axes)?, notes, runner, sweep: self, axes })
     }
 
+    /// The same for a study that keeps each run's [`Outcome::rows`].
+    pub fn plan_with_rows<'a>(&'a self, fmu: &'a Fmu) -> Result<Study<'a>> {
+        let mut study = self.plan(fmu)?;
+        let values = (study.runner.grid.steps + 1) * study.outputs.len() as u64;
+        ensure!(
+            values <= MOST_VALUES,
+            "a run has {values} values, past the limit of {MOST_VALUES}; record fewer"
+        );
+        study.runner.keeps_rows = true;
+        Ok(study)
+    }
+
     fn runs(&self, axes: &[Axis]) -> Result<Range<u64>> {
         let total = axes.iter().fold(self.draws.unwrap_or(1), |total, axis| match axis {
             Axis::Listed(choices) => total.saturating_mul(choices.len() as u64),
+            Axis::Arrays(arrays) => {
+                total.saturating_mul(arrays.first().map_or(1, |it| it.len()) as u64)
+            }
             Axis::Drawn(..) => total,
         });
         ensure!(
@@ -139,6 +163,12 @@ impl Sweep {
 }
 
 impl Study<'_> {
+    /// The time of each row.
+    pub fn times(&self) -> impl ExactSizeIterator<Item = f64> + use<> {
+        let grid = self.runner.grid;
+        (0..grid.steps as usize + 1).map(move |row| grid.time_of(row as u64))
+    }
+
     /// Runs the study, and reports the outcomes in the order of their numbers.
     ///
     /// The runs are made in child processes. So none depends on another, and one that crashes or hangs
@@ -154,7 +184,7 @@ impl Study<'_> {
         mut report: impl FnMut(Outcome) -> Result<()>,
     ) -> Result<()> {
         let files = PrivateCopy::of(self.runner.catalog.fmu)?;
-        let job = (&files, self.runner.simulation, &self.parameters);
+        let job = (&files, self.runner.simulation, &self.parameters, self.runner.keeps_rows);
         let mut workers = Workers::new(JOB, &job, self.sweep.threads, self.sweep.time_limit)?;
         workers.run(self.runs.clone().map(|run| self.parameters_of(run)), go_on, |count, answer| {
             let outcome = answer
@@ -175,6 +205,12 @@ impl Study<'_> {
                 combination /= choices.len() as u64;
                 choices[choice as usize].clone()
             }
+            Axis::Arrays(arrays) => {
+                let count = arrays.first().map_or(1, |it| it.len()) as u64;
+                let choice = (combination % count) as usize;
+                combination /= count;
+                arrays.iter().map(|it| it.values(choice)).collect()
+            }
             Axis::Drawn(distribution, count) => {
                 vec![(0..*count).map(|_| Value::Float(distribution.draw(&mut random))).collect()]
             }
@@ -191,22 +227,22 @@ impl Study<'_> {
 }
 
 pub fn serve(mut worker: Worker) -> Result<()> {
-    let (files, simulation, names): (PrivateCopy, Simulation, Vec<String>) = worker.job()?;
+    let (files, simulation, names, keeps_rows): (PrivateCopy, Simulation, Vec<String>, bool) =
+        worker.job()?;
     let fmu = files.open()?;
-    let runner = Runner::new(&fmu, &simulation)?;
+    let (runner, separation) = (Runner::new(&fmu, &simulation, keeps_rows)?, Separation::new(&fmu));
     worker.serve(|parameters: Vec<Vec<Value>>, on_row| {
-        let outcome = runner.run(&names, &parameters, on_row);
-        end_run(&fmu);
-        outcome
+        separation.around(|| runner.run(&names, &parameters, on_row), |it| it.error.is_some())
     })
 }
 
 impl<'a> Runner<'a> {
-    fn new(fmu: &'a Fmu, simulation: &'a Simulation) -> Result<Self> {
+    fn new(fmu: &'a Fmu, simulation: &'a Simulation, keeps_rows: bool) -> Result<Self> {
         let mut catalog = Catalog::new(fmu)?;
         catalog.resize(&simulation.assignments())?;
         catalog.assigned_all(&simulation.assignments())?;
-        Ok(Self { schedule: simulation.schedule(&catalog)?, catalog, simulation })
+        let (schedule, grid) = (simulation.schedule(&catalog)?, simulation.grid(fmu, None)?);
+        Ok(Self { catalog, simulation, schedule, grid, keeps_rows })
     }
 
     /// The outcome lacks its number and its parameters.
@@ -228,6 +264,15 @@ impl<'a> Runner<'a> {
         outcome
     }
 
+    /// Of an event's two rows it keeps the later, and none between the times of the grid.
+    #[inline]
+    fn keep_row(&self, run: &Run, rows: &mut Vec<f64>) {
+        if self.keeps_rows && run.is_on_grid() {
+            rows.truncate(run.steps_done() as usize * run.outputs().count());
+            run.outputs().numbers().for_each(|number| rows.push(number));
+        }
+    }
+
     fn record(
         &self,
         values: Vec<(&str, Given)>,
@@ -243,7 +288,13 @@ impl<'a> Runner<'a> {
             || figures.len() == simulation.select_outputs(&self.catalog)?.numbers().count();
         ensure!(is_as_planned, "the outputs have changed in size");
         (outcome.figures, outcome.end_time) = (figures, Some(run.time()));
+        let is_on_grid = run.time() == self.grid.start && run.steps() == self.grid.steps;
+        ensure!(
+            is_on_grid || !self.keeps_rows,
+            "to keep rows from a saved state, give its time as the start time"
+        );
         let ended = loop {
+            self.keep_row(&run, &mut outcome.rows);
             match run.advance() {
                 Ok(true) => on_row(),
                 other => break other.and_then(|_| run.instance.terminate()),

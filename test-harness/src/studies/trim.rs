@@ -3,6 +3,7 @@
 use anyhow::{Context, Result, ensure};
 use model_description::Variable;
 use nalgebra::DMatrix;
+use serde::{Deserialize, Serialize};
 
 use super::differences::Differences;
 use super::least_squares::{Minimum, Problem, minimize};
@@ -26,7 +27,7 @@ const NUDGES: [f64; 9] = [0.01, -0.01, 0.5, -0.5, 10.0, -10.0, 100.0, -100.0, 1e
 const MOST_GROWTH: f64 = 1e4;
 
 /// What to search for.
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
 #[non_exhaustive]
 pub struct Trim {
     /// Its start values are also the first guesses. With a stop time, the targets are for that time.
@@ -40,7 +41,7 @@ pub struct Trim {
 }
 
 /// The best point that was found.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 #[non_exhaustive]
 pub struct Trimmed {
     /// The value of each free element.

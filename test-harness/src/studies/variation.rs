@@ -2,9 +2,10 @@
 
 use std::ops::Range;
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
 use anyhow::{Context, Result, ensure};
-use model_description::Variable;
+use model_description::{Variable, VariableType};
 use rand::RngExt;
 use rand_chacha::ChaCha8Rng;
 use rand_distr::StandardNormal;
@@ -22,6 +23,8 @@ pub enum Variation {
     Grid(String, Vec<String>),
     /// Parameters take each row of a CSV file that names them in its header.
     File(PathBuf),
+    /// In each of so many runs, parameters take the next of their numbers: one, or one for each element.
+    Arrays(usize, Vec<(String, Arc<[f64]>)>),
 }
 
 /// What a parameter is drawn from.
@@ -40,8 +43,47 @@ pub enum Distribution {
 pub(super) enum Axis {
     /// Choices, each with the values of one or more parameters.
     Listed(Vec<Vec<Vec<Value>>>),
+    /// All of one length.
+    Arrays(Vec<Array>),
     /// With the number of elements, each of which gets a draw.
     Drawn(Distribution, usize),
+}
+
+/// One parameter's numbers, which take less memory than values.
+pub(super) struct Array {
+    /// One for each number of a run.
+    types: Vec<VariableType>,
+    numbers: Arc<[f64]>,
+}
+
+impl Array {
+    fn new(name: &str, runs: usize, numbers: &Arc<[f64]>, catalog: &Catalog) -> Result<Self> {
+        let signals = catalog.signals_matching(name)?;
+        let mut types: Vec<_> = signals
+            .iter()
+            .flat_map(|it| it.elements.iter().map(|_| it.variable.variable_type))
+            .collect();
+        let (count, given) = (types.len(), numbers.len() / runs.max(1));
+        ensure!(
+            given > 0 && [runs, runs * count].contains(&numbers.len()),
+            "it takes {count} values in each run, not {given}"
+        );
+        types.truncate(given);
+        for (&number, &kind) in numbers.iter().zip(types.iter().cycle()) {
+            ensure!(!number.is_nan(), "one of its values is NaN");
+            Value::from_number(number, kind)?;
+        }
+        Ok(Self { types, numbers: numbers.clone() })
+    }
+
+    pub fn len(&self) -> usize {
+        self.numbers.len() / self.types.len()
+    }
+
+    pub fn values(&self, run: usize) -> Vec<Value> {
+        let numbers = self.numbers[run * self.types.len()..].iter().zip(&self.types);
+        numbers.filter_map(|(&number, &kind)| Value::from_number(number, kind).ok()).collect()
+    }
 }
 
 impl Variation {
@@ -72,6 +114,14 @@ impl Variation {
                 choices.iter().map(parse).collect::<Result<_>>().map(Axis::Listed)
             }
             Self::File(path) => read_sets(path, catalog, names, notes).map(Axis::Listed),
+            Self::Arrays(runs, arrays) => {
+                names.extend(arrays.iter().map(|it| it.0.clone()));
+                let check = |(name, numbers): &(String, _)| {
+                    Array::new(name, *runs, numbers, catalog)
+                        .with_context(|| format!("can't vary {name}"))
+                };
+                arrays.iter().map(check).collect::<Result<_>>().map(Axis::Arrays)
+            }
         }
     }
 }

@@ -43,11 +43,14 @@ pub struct Master<'f> {
 }
 
 impl<'f> Master<'f> {
-    pub fn new(system: &'f System, reporter: Rc<Reporter>) -> Result<Self> {
+    pub fn new(system: &'f System, reporter: Rc<Reporter>, own_copy: usize) -> Result<Self> {
         let (mut members, mut uses) = (Vec::new(), HashMap::new());
         for (name, fmu) in &system.layout.components {
             // Instances of one library may share variables, so each further one gets a copy.
-            let copy = uses.entry(Arc::as_ptr(fmu)).and_modify(|it| *it += 1).or_insert(0);
+            let copy = uses
+                .entry(Arc::as_ptr(fmu))
+                .and_modify(|it| *it += 1)
+                .or_insert(own_copy * system.layout.components.len());
             members.push(Member::new(name, fmu, &reporter, *copy)?);
         }
         Self::of_members(system, members, reporter)

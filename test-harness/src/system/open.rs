@@ -58,8 +58,8 @@ impl Assembly for System {
         self.layout.step_size
     }
 
-    fn instantiate(&self, reporter: Rc<Reporter>) -> Result<Box<dyn Engine + '_>> {
-        Ok(Box::new(Master::new(self, reporter)?))
+    fn instantiate(&self, reporter: Rc<Reporter>, copy: usize) -> Result<Box<dyn Engine + '_>> {
+        Ok(Box::new(Master::new(self, reporter, copy)?))
     }
 }
 

@@ -14,6 +14,7 @@ use super::trial::Trial;
 use super::verdict::{Finding, Outcome};
 use crate::importer::fmu::{Fmu, InterfaceType};
 use crate::process::child::{self, Ending};
+use crate::process::program;
 
 const FINDING: &str = "finding.json";
 /// The environment variables that tell a child more than its arguments do.
@@ -58,7 +59,8 @@ impl<'a> Runner<'a> {
         let (scratch, limit) = (self.scratch.path(), self.options.time_limit);
         let (finding, harness) = (scratch.join(FINDING), &self.options.harness);
         File::create(&finding)?;
-        let mut command = Command::new(harness.canonicalize().unwrap_or(harness.clone()));
+        let named = || Command::new(harness.canonicalize().unwrap_or(harness.clone()));
+        let mut command = program::launcher().unwrap_or_else(named);
         command
             .args(["probe", probe.rule.name, &stage.to_string()])
             .args([self.fmu.folder(), scratch])

@@ -17,7 +17,8 @@ use self::timing::Timing;
 use self::uncertainty::{Uncertainty, autocorrelation, uncertainty};
 use super::differences::Differences;
 use super::least_squares::{Minimum, Problem, minimize};
-use super::private_copy::{PrivateCopy, end_run};
+use super::private_copy::PrivateCopy;
+use super::separation::Separation;
 use super::simulate::Simulation;
 use super::unknowns::Unknowns;
 use crate::files::series::{Column, Series};
@@ -167,10 +168,13 @@ pub fn serve(mut worker: Worker) -> Result<()> {
     let (files, fit, table): (PrivateCopy, Fit, Table) = worker.job()?;
     let fmu = files.open()?;
     let (unknowns, log) = fit.prepare(&fmu, &table)?;
+    let separation = Separation::new(&fmu);
     worker.serve(|(point, timing): (Vec<f64>, Timing), on_row| {
-        let modelled = log.simulate(unknowns.assignments(&point), timing, on_row);
-        end_run(&fmu);
-        modelled.map_err(|error| format!("{error:#}"))
+        let run = || {
+            log.simulate(unknowns.assignments(&point), timing, on_row)
+                .map_err(|error| format!("{error:#}"))
+        };
+        separation.around(run, Result::is_err)
     })
 }
 

@@ -2,6 +2,9 @@
 
 use serde::Serialize;
 
+/// A warning names no more states than this.
+const MOST_NAMED: usize = 8;
+
 /// `x' = A x + B u` and `y = C x + D u`, for small changes around an operating point. Matrices
 /// are lists of rows, so its JSON goes into `numpy.array` as it is.
 #[derive(Clone, Debug, Default, Serialize)]
@@ -56,6 +59,30 @@ pub struct Linearization {
 }
 
 impl Linearization {
+    /// A sentence for each reason to doubt it.
+    pub fn warnings(&self) -> Vec<String> {
+        let mut warnings = Vec::from_iter(self.method.clone());
+        if !self.model.left_out.is_empty() {
+            let names = self.model.left_out.join(", ");
+            warnings.push(format!(
+                "the linear model leaves out what events or the FMU's own step do to {names}"
+            ));
+        }
+        let rates =
+            self.model.states.iter().zip(&self.xdot0).filter(|it| self.unsteady.contains(it.0));
+        let rates: Vec<_> = rates
+            .take(MOST_NAMED)
+            .map(|(name, rate)| format!("der({name}) is {rate:.3e}"))
+            .collect();
+        if !rates.is_empty() {
+            warnings.push(format!(
+                "the operating point is far from steady: {}; --steady, or --free and --target, trim it first",
+                rates.join(", ")
+            ));
+        }
+        warnings
+    }
+
     /// Leaves out the states that no input moves, and those that move no output. The response of the
     /// outputs to the inputs stays the same.
     pub fn minimal(mut self) -> Self {
