@@ -59,7 +59,7 @@ class Entrant:
         return os.environ | {"LD_PRELOAD": str(python), "PYTHONPATH": os.pathsep.join(sys.path)}
 
 
-def race(mission: str, step: float, entrants: list[Entrant]) -> None:
+def race(mission: str, step: float, entrants: list[Entrant]) -> list[float]:
     """Prints each entrant's best time over the first's. They take turns, so noise hits all alike."""
     with tempfile.TemporaryDirectory() as folder:
         driver, source = Path(folder) / "exchange", ROOT / "bench/exchange.c"
@@ -71,6 +71,7 @@ def race(mission: str, step: float, entrants: list[Entrant]) -> None:
     print(f"\n{mission} at {step * 1e3:g} ms")
     for entrant, (nanoseconds, figures) in zip(entrants, best, strict=True):
         print(f"  {entrant.label:22} {nanoseconds / best[0][0]:8.2f} x {nanoseconds:10.1f} ns   {figures}", flush=True)
+    return [nanoseconds for nanoseconds, _ in best]
 
 
 def time(command: list[str], entrant: Entrant) -> tuple[float, str]:

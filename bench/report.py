@@ -3,7 +3,7 @@
 import argparse
 import importlib
 
-PARTS = ["exchanges", "stiff", "sparse", "implicit", "harness", "scale", "systems", "bridge"]
+PARTS = ["exchanges", "stiff", "sparse", "implicit", "harness", "scale", "systems", "package", "bridge"]
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(prog="bench/run", description=__doc__)

@@ -1,6 +1,5 @@
 """The Python package's runs, sweeps and studies, against the command."""
 
-import io
 import json
 import multiprocessing
 import os
@@ -15,7 +14,21 @@ from concurrent.futures import ProcessPoolExecutor, ThreadPoolExecutor
 import numpy as np
 import pandas as pd
 import pytest
-from support import ARRAYS, AUV, RDD2, ROOT, RUDDER, connect, environment, harness, python_in, remembering, run
+from support import (
+    ARRAYS,
+    AUV,
+    RDD2,
+    ROOT,
+    RUDDER,
+    columns,
+    connect,
+    environment,
+    harness,
+    numbers,
+    python_in,
+    remembering,
+    run,
+)
 
 pytestmark = pytest.mark.filterwarnings("error::UserWarning")
 
@@ -27,7 +40,7 @@ def rudder(package):
 
 
 def table(text):
-    return pd.read_csv(io.StringIO(text), float_precision="round_trip")
+    return pd.DataFrame({name: numbers(text, name) for name in columns(text)})
 
 
 @pytest.mark.parametrize("name", ["rudder.fmu", "rudder-fmi2-me.fmu", "boat.ssp"])

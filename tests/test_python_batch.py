@@ -1,5 +1,6 @@
 """The Python package's batches, and the examples that use them."""
 
+import shutil
 import sys
 
 import numpy as np
@@ -71,6 +72,7 @@ def test_an_instance_that_fails_raises_once_and_is_nan_until_it_is_reset(package
 def test_instances_that_would_share_variables_do_not(package, tmp_path, is_system):
     path, prefix = remembering(tmp_path, "STATIC"), "b." * is_system
     if is_system:
+        path = shutil.move(shutil.make_archive(path, "zip", path), tmp_path / "remembering.fmu")
         path = connect(tmp_path / "two.ssp", [f"a={path}", f"b={path}"], "")
     batch = package.open(path).batch(5, start_values={f"{prefix}k": np.arange(5)})
     batch.step(1)

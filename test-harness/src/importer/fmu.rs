@@ -296,6 +296,11 @@ impl Fmu {
         })
     }
 
+    pub(crate) fn unload_unused_copies(&self) {
+        self.libraries.unload_unused_copies();
+        self.components().iter().for_each(|it| it.1.unload_unused_copies());
+    }
+
     /// Later instances then get libraries that are loaded anew.
     pub(crate) fn unload(&self) {
         self.libraries.unload();

@@ -52,6 +52,10 @@ impl Libraries {
         self.lock().clear();
     }
 
+    pub fn unload_unused_copies(&self) {
+        self.lock().retain(|&copy, it| copy == 0 || Arc::strong_count(&it.api) > 1);
+    }
+
     fn lock(&self) -> MutexGuard<'_, HashMap<usize, Loaded>> {
         self.0.lock().unwrap_or_else(PoisonError::into_inner)
     }

@@ -96,7 +96,10 @@ impl Batch {
                 "{name} is read-only"
             );
         }
-        self.exchange(Action::Start(marks.into(), values.into()), &[], &mut [], go_on)
+        let started =
+            self.exchange(Action::Start(marks.into(), values.into()), &[], &mut [], go_on);
+        self.catalog.fmu.unload_unused_copies();
+        started
     }
 
     /// Sets the inputs and takes a step, if one is given, and then reads the outputs.

@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 use std::sync::Arc;
-use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering};
 
 use anyhow::{Context, Result, ensure};
 
@@ -15,6 +15,9 @@ use crate::importer::instance::Instance;
 use crate::importer::link::Request;
 use crate::importer::selection::Selection;
 use crate::studies::simulate::{Extras, Simulation};
+
+/// No copy of a library serves twice, whichever batch it is for.
+static NEXT_COPY: AtomicUsize = AtomicUsize::new(1);
 
 /// What is done to each instance, before its outputs are read.
 #[derive(Clone)]
@@ -174,7 +177,11 @@ impl Shard {
                     .filter(|it| !it.1.iter().all(|it| it.is_nan()))
                     .map(|it| (it.0, Given::Numbers(it.1)));
                 // Instances of one library may share variables, unless this project's runtime made it.
-                let library_copy = if keeps_instances_apart(self.fmu) { 0 } else { number + 1 };
+                let library_copy = if keeps_instances_apart(self.fmu) {
+                    0
+                } else {
+                    NEXT_COPY.fetch_add(1, Ordering::Relaxed)
+                };
                 let new = Instance::requested(
                     self.fmu,
                     Request { library_copy, ..self.simulation.request(self.fmu) },
