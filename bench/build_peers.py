@@ -39,7 +39,7 @@ def openmodelica(solver: str, model: str = "Rdd2Peer") -> Path:
         folder.mkdir(parents=True, exist_ok=True)
         shutil.copy(ROOT / f"bench/peers/{model}.mo", folder)
         (folder / "export.mos").write_text(
-            f'setCommandLineOptions("--fmiFlags=s:{solver}"); loadFile("{model}.mo"); setCFlags("-O2");\n'
+            f'setCommandLineOptions("--fmiFlags=s:{solver}"); loadFile("{model}.mo"); setCFlags(getCFlags() + " -O2");\n'
             f'buildModelFMU({model}, version="2.0", fmuType="cs", platforms={{"static"}});\n'
             "getErrorString();\n"
         )
@@ -54,7 +54,7 @@ def openmodelica_program(model: str) -> Path:
         folder.mkdir(parents=True, exist_ok=True)
         shutil.copy(ROOT / f"bench/peers/{model}.mo", folder)
         (folder / "build.mos").write_text(
-            f'loadFile("{model}.mo"); setCFlags("-O2");\n'
+            f'loadFile("{model}.mo"); setCFlags(getCFlags() + " -O2");\n'
             f'buildModel({model}, outputFormat="csv", variableFilter="voltage"); getErrorString();\n'
         )
         run("micromamba", "run", "-p", prefix, "omc", "build.mos", cwd=folder)

@@ -10,7 +10,7 @@ use std::rc::Rc;
 use std::sync::Arc;
 use std::sync::atomic::Ordering;
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Result, anyhow};
 use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, percent_encode};
 
 use super::api::{Api, Callbacks, Function, Handle};
@@ -191,15 +191,22 @@ impl Link {
         }
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn prepare<T>(&self, Function { name, pointer }: Function<T>) -> Result<T> {
-        ensure!(
-            !self.api.is_condemned.load(Ordering::Relaxed),
-            "{name} may not be called after Fatal"
-        );
         self.mailbox.expect();
         whereabouts::enter(&self.reporter.component);
-        pointer.with_context(|| format!("the library lacks {name}"))
+        match pointer {
+            Some(pointer) if !self.api.is_condemned.load(Ordering::Relaxed) => Ok(pointer),
+            _ => Err(self.refusal(name)),
+        }
+    }
+
+    #[cold]
+    fn refusal(&self, name: &str) -> anyhow::Error {
+        match self.api.is_condemned.load(Ordering::Relaxed) {
+            true => anyhow!("{name} may not be called after Fatal"),
+            false => anyhow!("the library lacks {name}"),
+        }
     }
 
     #[inline]

@@ -91,10 +91,13 @@ impl Pristine {
 
     fn points_to_heap(&self) -> Option<bool> {
         let maps = fs::read_to_string("/proc/self/maps").ok()?;
-        let unnamed = maps.lines().filter(|line| !line.contains('/')).filter_map(|line| {
-            let (start, end) = line.split(' ').next()?.split_once('-')?;
-            Some(usize::from_str_radix(start, 16).ok()?..usize::from_str_radix(end, 16).ok()?)
-        });
+        let unnamed = maps
+            .lines()
+            .filter(|line| !line.contains('/') && !line.ends_with("[stack]"))
+            .filter_map(|line| {
+                let (start, end) = line.split(' ').next()?.split_once('-')?;
+                Some(usize::from_str_radix(start, 16).ok()?..usize::from_str_radix(end, 16).ok()?)
+            });
         let heap: Vec<Range<usize>> = unnamed.collect();
         // The loader leaves a pointer to its own record of the library, which is also its handle.
         let name = [&self.path[..], &[0]].concat();

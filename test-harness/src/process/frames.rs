@@ -15,7 +15,7 @@ pub enum Kind {
     Said,
     /// That call has returned.
     Returned,
-    /// A run has begun, or has moved on.
+    /// The runs of a request have begun.
     Alive,
     /// The work is done, with this result.
     Finished,

@@ -22,6 +22,8 @@ pub struct Counts {
     pub stop: AtomicU8,
     /// How many runs of its request a worker has finished.
     pub finished: AtomicUsize,
+    /// Changes whenever a run moves on.
+    pub heartbeat: AtomicUsize,
     pub whereabouts: Whereabouts,
 }
 

@@ -70,14 +70,12 @@ impl Worker {
         let answers = self.answers.clone();
         LastWords::pass_on(move |kind, content| send(&answers, kind, content));
         each_request(&|requests| {
-            let (began, mut last_sent) = (Instant::now(), Instant::now());
+            let (began, heartbeat) = (Instant::now(), &self.counts.heartbeat);
             send(&self.answers, Kind::Alive, &[]);
             let (mut answers, mut count) = (Vec::new(), 0_usize);
             let mut on_row = || {
-                if last_sent.elapsed() > LONGEST_SILENCE / 100 {
-                    last_sent = Instant::now();
-                    send(&self.answers, Kind::Alive, &[]);
-                }
+                heartbeat
+                    .store(heartbeat.load(Ordering::Relaxed).wrapping_add(1), Ordering::Relaxed)
             };
             for request in postcard::from_bytes::<Vec<&[u8]>>(requests)? {
                 self.counts.whereabouts.clear();

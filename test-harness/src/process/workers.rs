@@ -60,8 +60,8 @@ struct Worker {
     last_words: LastWords,
     /// The runs that it was asked for, each with its request.
     runs: Vec<(u64, Vec<u8>)>,
-    /// Which of those is under way, and when it began and was last heard of.
-    present: Option<(usize, [Instant; 2])>,
+    /// Once those have begun: how far they had got at the last look, and since when.
+    progress: Option<([usize; 2], Instant)>,
     _folder: TempDir,
 }
 
@@ -207,12 +207,10 @@ impl Workers {
                     .zip(&mut runs)
                     .for_each(|(answer, (run, _))| backlog.keep(run, Ok(answer.into())));
                 backlog.requests.extend(runs);
-                worker.present = None;
+                worker.progress = None;
             }
             Some((Kind::Failed, reason)) => bail!("{}", String::from_utf8_lossy(&reason)),
-            Some((Kind::Alive, _)) => {
-                worker.present.get_or_insert((0, [Instant::now(); 2])).1[1] = Instant::now()
-            }
+            Some((Kind::Alive, _)) => worker.progress = Some(([0; 2], Instant::now())),
             Some((kind, content)) => worker.last_words.hear(kind, &content),
             None => {
                 let status = worker.child.wait(LAST_MOMENT, || Ok(()))?;
@@ -227,12 +225,17 @@ impl Workers {
     fn stop_overdue(&mut self, backlog: &mut Backlog) {
         let limit = self.time_limit.unwrap_or(LONGEST_SILENCE);
         let overdue = self.workers.iter_mut().enumerate().find_map(|(index, worker)| {
-            let (finished, present) = (worker.finished(), worker.present.as_mut()?);
-            if present.0 != finished {
-                *present = (finished, [Instant::now(); 2]);
+            // A time limit holds for the whole run, however that moves on.
+            let heartbeat = &worker.ring.counts().heartbeat;
+            let now = [
+                worker.finished(),
+                self.time_limit.map_or(heartbeat.load(Ordering::Relaxed), |_| 0),
+            ];
+            let (seen, since) = worker.progress.as_mut()?;
+            if std::mem::replace(seen, now) != now {
+                *since = Instant::now();
             }
-            (present.1[usize::from(self.time_limit.is_none())].elapsed() > limit)
-                .then_some((index, finished))
+            (since.elapsed() > limit).then_some((index, now[0]))
         });
         let Some((index, finished)) = overdue else { return };
         self.time_lost += limit;
@@ -277,7 +280,7 @@ impl Worker {
             ring,
             last_words: LastWords::default(),
             runs: Vec::new(),
-            present: None,
+            progress: None,
             _folder: folder,
         })
     }

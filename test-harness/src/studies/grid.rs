@@ -27,6 +27,35 @@ pub struct Grid {
     pub steps: u64,
     /// The fixed communication step. The interval is a whole number of these.
     pub step: Option<f64>,
+    rows: Multiples,
+}
+
+/// The times that are a whole number of lengths from a start.
+#[derive(Clone, Copy)]
+struct Multiples {
+    start: f64,
+    length: f64,
+    /// The start in lengths, and the lengths in a second, if both are whole.
+    in_wholes: Option<[f64; 2]>,
+}
+
+impl Multiples {
+    fn new(start: f64, length: f64) -> Self {
+        let rate = (1.0 / length).round();
+        let first = (start * rate).round();
+        Self {
+            start,
+            length,
+            in_wholes: (1.0 / rate == length && first / rate == start).then_some([first, rate]),
+        }
+    }
+
+    /// Dividing gives 0.3 where multiplying gives 0.30000000000000004, and gives a resumed run the same
+    /// times as an unbroken one.
+    fn at(self, count: f64) -> f64 {
+        self.in_wholes
+            .map_or(self.start + count * self.length, |[first, rate]| (first + count) / rate)
+    }
 }
 
 impl Grid {
@@ -60,7 +89,15 @@ impl Grid {
         let in_steps = step.map_or(wanted, |step| step * (wanted / step).round().max(1.0));
         let interval = if (in_steps / wanted - 1.0).abs() < 1e-9 { wanted } else { in_steps };
 
-        let mut grid = Self { start, stop, last: stop, interval, steps: 0, step };
+        let mut grid = Self {
+            start,
+            stop,
+            last: stop,
+            interval,
+            steps: 0,
+            step,
+            rows: Multiples::new(start, interval),
+        };
         let finest = step.unwrap_or(interval);
         let (count, kind) =
             ((stop - start) / finest, if finest < interval { "steps" } else { "rows" });
@@ -70,32 +107,22 @@ impl Grid {
             "the output interval {finest:e} is lost in the rounding of the time"
         );
         if !fmu.can_vary_step() {
-            grid.last = grid.multiple((count + grid.slack() / finest).floor(), finest);
+            grid.last = Multiples::new(start, finest).at((count + grid.slack() / finest).floor());
         }
         grid.steps = ((grid.last - start - grid.slack()) / interval).ceil() as u64;
         Ok(grid)
     }
 
     pub fn time_of(&self, row: u64) -> f64 {
-        if row == self.steps { self.last } else { self.multiple(row as f64, self.interval) }
+        if row == self.steps { self.last } else { self.rows.at(row as f64) }
     }
 
     /// The ends of the fixed step that a time is in, or that starts at it.
     pub fn step_around(&self, time: f64) -> Option<[f64; 2]> {
         let step = self.step?;
         let done = ((time - self.start + self.slack()) / step).floor();
-        Some([done, done + 1.0].map(|count| self.multiple(count, step)))
-    }
-
-    /// Dividing gives 0.3 where multiplying gives 0.30000000000000004, and gives a resumed run the same
-    /// times as an unbroken one.
-    fn multiple(&self, count: f64, length: f64) -> f64 {
-        let rate = (1.0 / length).round();
-        let first = (self.start * rate).round();
-        if 1.0 / rate == length && first / rate == self.start {
-            return (first + count) / rate;
-        }
-        self.start + count * length
+        let steps = Multiples::new(self.start, step);
+        Some([done, done + 1.0].map(|count| steps.at(count)))
     }
 
     /// Points of the grid that are this close are one.

@@ -136,6 +136,7 @@ impl Batch {
             failures.append(&mut shard.failures);
             warnings.append(&mut shard.warnings);
         }
+        [&mut failures, &mut warnings].into_iter().for_each(|it| it.sort_by_key(|it| it.0));
         (failures, warnings)
     }
 

@@ -103,6 +103,7 @@ pub struct Shard {
     fmu: &'static Fmu,
     simulation: Simulation,
     is_interrupted: Arc<AtomicBool>,
+    goes_backwards: bool,
 }
 
 // SAFETY: An instance shares its `Rc`s with no other, so it may move as a whole.
@@ -135,12 +136,17 @@ impl Shard {
             fmu: catalog.fmu,
             simulation,
             is_interrupted,
+            goes_backwards: true,
         })
     }
 
     /// `attend` is called before each instance.
     pub fn run_with(&mut self, attend: &mut dyn FnMut()) {
-        for (index, number) in self.range.clone().enumerate() {
+        // Those that ran last time last are still in the processor's cache.
+        self.goes_backwards = !self.goes_backwards;
+        for turn in 0..self.range.len() {
+            let index = if self.goes_backwards { self.range.len() - 1 - turn } else { turn };
+            let number = self.range.start + index;
             attend();
             if self.is_interrupted.load(Ordering::Relaxed) {
                 return;
