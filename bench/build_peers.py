@@ -39,7 +39,8 @@ def openmodelica(solver: str, model: str = "Rdd2Peer") -> Path:
         folder.mkdir(parents=True, exist_ok=True)
         shutil.copy(ROOT / f"bench/peers/{model}.mo", folder)
         (folder / "export.mos").write_text(
-            f'setCommandLineOptions("--fmiFlags=s:{solver}"); loadFile("{model}.mo"); setCFlags(getCFlags() + " -O2");\n'
+            f'setCommandLineOptions("--fmiFlags=s:{solver}"); loadFile("{model}.mo");\n'
+            'setCFlags(getCFlags() + " -O2");\n'
             f'buildModelFMU({model}, version="2.0", fmuType="cs", platforms={{"static"}});\n'
             "getErrorString();\n"
         )
