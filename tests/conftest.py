@@ -34,10 +34,10 @@ def built():
 
 @pytest.fixture(scope="session")
 def wheel():
-    """The Python package, which is also unpacked where the programs that tests start find it."""
+    """The Python package, unoptimised to save time, and also unpacked where the programs that tests start find it."""
     shutil.rmtree(PACKAGE, ignore_errors=True)
     manifest = ROOT / "test-harness/python/Cargo.toml"
-    run(sys.executable, "-m", "maturin", "build", "--release", "--manifest-path", manifest, "--out", PACKAGE, cwd=ROOT)
+    run(sys.executable, "-m", "maturin", "build", "--manifest-path", manifest, "--out", PACKAGE, cwd=ROOT)
     path = next(PACKAGE.glob("*.whl"))
     zipfile.ZipFile(path).extractall(PACKAGE)
     return path

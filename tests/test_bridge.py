@@ -141,8 +141,9 @@ def test_an_input_file_fails_a_motor_in_flight(bridge, tmp_path):
     assert before.startswith("pass") and after.startswith("FAIL crashed is 1 at t = 2.") and "never judged" in never
 
 
-def test_the_auv_has_a_map(bridge):
-    running = bridge(AUV, "ardupilot", "--map", ROOT / "test-harness/maps/auv.toml", "--stop-time=20")
+@pytest.mark.parametrize("path", ["test-harness/maps/auv.toml", "tests/pinned/auv.v1.map.toml"])
+def test_the_auv_has_a_map(bridge, path):
+    running = bridge(AUV, "ardupilot", "--map", ROOT / path, "--stop-time=20")
     link = udp()
     for counter in range(1000):
         state = json.loads(ask(link, running, servos(counter, [0, 0.5, 2109.54 / 4300, 0.5 + 0.34709], rate=50)))

@@ -67,7 +67,10 @@ impl Sources {
         };
         if description.is_file() {
             let (root, tuple) = (Element::read(&description)?, platform::tuple());
-            let is_named = |it: &&Element| it.get("modelIdentifier") == Some(&sources.identifier);
+            // Some FMUs have only one configuration, under a name that they once had.
+            let is_named = |it: &&Element| {
+                root.children.len() == 1 || it.get("modelIdentifier") == Some(&sources.identifier)
+            };
             let for_platform = |platform| {
                 root.children.iter().filter(is_named).find(|it| it.get("platform") == platform)
             };
