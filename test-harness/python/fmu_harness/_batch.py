@@ -152,7 +152,7 @@ class Batch:
         for index, reason in failures:
             self.messages[index] = reason
         if warnings:
-            warn([_summary(warnings)])
+            warn([_summary(warnings)], depth=2)
         if failures:
             raise _native.FmuError(_summary(failures))
 

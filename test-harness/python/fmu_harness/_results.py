@@ -16,10 +16,10 @@ class FmuWarning(UserWarning):
     """An FMU, or the harness, has a doubt about a result."""
 
 
-def warn(sentences: Iterable[str]) -> None:
-    """Blames the caller of the function that calls this."""
+def warn(sentences: Iterable[str], depth: int = 1) -> None:
+    """Blames the line that has called the package, so many functions up."""
     for sentence in sentences:
-        warnings.warn(sentence, FmuWarning, stacklevel=3)
+        warnings.warn(sentence, FmuWarning, stacklevel=depth + 2)
 
 
 class Run(dict[str, NDArray[Any]]):
