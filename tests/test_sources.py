@@ -93,7 +93,7 @@ def test_two_link_into_one_program_and_a_panic_ends_only_its_instance(dist, tmp_
         includes.append(f"-I{folder}/extra/rs.fmu-runtime")
     symbols = {it.split()[-1] for it in run("nm", "-u", tmp_path / "own.o").stdout.splitlines()}
     of_c = "mem str malloc realloc free sprintf fopen fgetc ferror fclose setjmp longjmp sqrt floor ceil trunc nearby"
-    allowed = (*of_c.split(), "stack_chk", "GLOBAL_OFFSET")
+    allowed = (*of_c.split(), "copysign", "fabs", "stack_chk", "GLOBAL_OFFSET")
     assert [it for it in symbols if not it.lstrip("_").startswith(allowed)] == []
     wraps = "-Wl,--wrap=malloc,--wrap=realloc"
     run("gcc", *includes, ROOT / "tests/c/two_fmus.c", "own.o", "rudder.o", wraps, "-lm", cwd=tmp_path)

@@ -13,6 +13,7 @@ mod records;
 mod run;
 mod simulation;
 mod sizes;
+mod start;
 mod system;
 mod warning;
 

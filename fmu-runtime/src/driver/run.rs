@@ -1,7 +1,7 @@
-//! One run of a plant: its start, and each communication step.
+//! One run of a plant, and each of its communication steps.
 
 use super::bounds::Bounds;
-use super::constraints::{self, keep_unknowns, project};
+use super::constraints::{self, keep_unknowns};
 use super::early_return::{EventHandling, EventStop};
 use super::events::{Events, Instant};
 use super::sizes;
@@ -13,22 +13,16 @@ use crate::numerics::{
     Integration, Sizes, StepController, StopReason, Workspace, flushed, with_avx2,
 };
 use crate::plant::equations::Plant;
-use crate::plant::field::{
-    any_algebraic, any_bounded, any_bounded_discrete, any_discrete, any_steady,
-};
-use crate::plant::implicit::{forget_failure, refuse_failure};
+use crate::plant::field::{any_algebraic, any_bounded, any_bounded_discrete, any_discrete};
+use crate::plant::implicit::forget_failure;
 use crate::plant::model::{Model, State};
-use crate::plant::parts::check_counts;
 use crate::plant::real::Real;
-use crate::plant::start::{MOST_STEADY_STATES, initial_state, steadied, steady_states};
-use crate::plant::variables::{Variables, convert, from_numbers, numbers, write_numbers};
+use crate::plant::variables::{Variables, convert, from_numbers, write_numbers};
 
 /// Events that are further apart than this share of the plant's default step are always resolved.
 pub(super) const CROWDED_GAP: f64 = 1e-5;
 /// A run fails after so many in a row that are not.
 pub(super) const MOST_CROWDED_EVENTS: u32 = 100;
-
-const MOST_STEADY_ROUNDS: usize = 20;
 
 /// All that a run remembers besides the plant's own variables.
 #[derive(Clone, Debug)]
@@ -88,69 +82,6 @@ impl Run {
     pub fn set_tolerance(&mut self, tolerance: f64) {
         let StepController { limit, longest_step, usual_step, .. } = self.controller;
         self.controller = StepController::new(limit, longest_step, usual_step, tolerance);
-    }
-
-    /// Turns the start values in `state` into the initial state, and runs the first events.
-    pub fn start<M: Model>(
-        &mut self,
-        plant: &mut M::Stepped,
-        state: &mut State<M>,
-        time: f64,
-    ) -> Result {
-        ensure!(
-            M::Stepped::SCHEME.is_none() || !any_discrete(M::Stepped::FIELDS),
-            "the plant's SCHEME runs in place of its events, so its discrete variables would never change"
-        );
-        check_counts::<M>()?;
-        let steady = steady_states::<_, M::Stepped>().len();
-        ensure!(
-            steady <= MOST_STEADY_STATES,
-            "{steady} states are `steady`, past the limit of {MOST_STEADY_STATES}"
-        );
-        let (mut started, mut initial) = (*plant, initial_state(plant, state, time.into()));
-        refuse_failure(time)?;
-        self.make_consistent::<M>(&mut started, &mut initial, time)?;
-        // The first events may choose a mode in which another state is the steady one.
-        for round in 0.. {
-            let moment = Instant { starting: round == 0, ..Instant::at(time, 0.0) };
-            if !self.events.settle::<M>(&mut started, &mut initial, moment)? {
-                break;
-            }
-            if const { any_steady(State::<M>::FIELDS) } {
-                ensure!(
-                    round < MOST_STEADY_ROUNDS,
-                    "there is no steady start: each sets off an event that unsettles it"
-                );
-                initial = steadied(&started, initial, time.into());
-                refuse_failure(time)?;
-            }
-            self.make_consistent::<M>(&mut started, &mut initial, time)?;
-            if const { !any_steady(State::<M>::FIELDS) } {
-                break;
-            }
-        }
-        (*plant, *state, self.disturbed) = (started, initial, false);
-        self.sizes = sizes::at_start(State::<M>::FIELDS, &numbers(state));
-        Ok(())
-    }
-
-    /// Puts a state on its constraints, and finds the algebraic unknowns there. It allocates.
-    fn make_consistent<M: Model>(
-        &self,
-        plant: &mut M::Stepped,
-        state: &mut State<M>,
-        time: f64,
-    ) -> Result {
-        if let Some(mut projection) = constraints::projection::<M>() {
-            let mut values = numbers(state);
-            project::<M>(&mut projection, plant, time, &mut values, self.controller.tolerance)?;
-            *state = from_numbers(&values);
-        }
-        if const { any_algebraic(M::Stepped::FIELDS) } {
-            keep_unknowns::<M>(plant, time, &numbers(state))
-        } else {
-            Ok(())
-        }
     }
 
     /// Takes one communication step. After an error, the plant's variables are as they were.

@@ -13,6 +13,8 @@ const MOST_ROUNDS: usize = 100;
 const DIFFERENCE: f64 = 1e-6;
 const LAST_CORRECTION: f64 = 1e-13;
 const ROUNDING: f64 = 1e-9;
+/// Differences shrink to this where a slope changes within the usual one, as a square root's does near 0.
+const FINEST_DIFFERENCE: f64 = 1e-15;
 /// How often a point at which the matrix is singular is left for another.
 const MOST_ESCAPES: usize = 3;
 /// How many lists of `n` numbers the method works in, besides its matrix.
@@ -82,10 +84,21 @@ pub fn differences(
     least_size: f64,
     residuals: Residuals,
 ) {
+    differences_over(DIFFERENCE, matrix, x, at_x, least_size, residuals);
+}
+
+fn differences_over(
+    share: f64,
+    matrix: &mut ScaledMatrix,
+    x: &mut [f64],
+    at_x: &[f64],
+    least_size: f64,
+    residuals: Residuals,
+) {
     for index in 0..x.len() {
         let (value, column) = (x[index], matrix.column(index));
         for sign in [1.0, -1.0] {
-            x[index] = value + sign * DIFFERENCE * value.abs().max(least_size);
+            x[index] = value + sign * share * value.abs().max(least_size);
             residuals(x, column);
             column
                 .iter_mut()
@@ -105,20 +118,47 @@ fn is_finite(values: &[f64]) -> bool {
 
 impl Newton<'_, '_> {
     fn converge(&mut self) -> Result<(), Unsolved> {
+        let mut difference = DIFFERENCE;
+        self.iterate(&mut difference)?;
+        if difference < DIFFERENCE && self.is_at_a_jump() { Err(Unsolved::NoRoot) } else { Ok(()) }
+    }
+
+    /// Across a jump a fine difference is so steep that the correction vanishes, though a residual does not.
+    fn is_at_a_jump(&mut self) -> bool {
+        differences(self.matrix, self.x, self.at_x, self.least_size, self.residuals);
+        let changes = &mut *self.at_tried;
+        changes.fill(0.0);
+        for (index, x) in self.x.iter().enumerate() {
+            let width = DIFFERENCE * x.abs().max(self.least_size);
+            for (change, slope) in changes.iter_mut().zip(self.matrix.column(index)) {
+                *change += slope.abs() * width;
+            }
+        }
+        let _ = self.matrix.factor();
+        self.at_x.iter().zip(changes).any(|(residual, change)| residual.abs() > 1e-2 * *change)
+    }
+
+    fn iterate(&mut self, difference: &mut f64) -> Result<(), Unsolved> {
         self.enter_domain()?;
         let (mut needs_matrix, mut escapes) = (true, 0);
+        // The outcome if it can get no further.
+        let mut stalled = Err(Unsolved::NoRoot);
         for round in 0..MOST_ROUNDS {
             if needs_matrix {
-                differences(self.matrix, self.x, self.at_x, self.least_size, self.residuals);
+                let Self { matrix, x, at_x, least_size, residuals, .. } = self;
+                differences_over(*difference, matrix, x, at_x, *least_size, *residuals);
                 if let Err(open) = self.matrix.factor() {
-                    if escapes == MOST_ESCAPES {
-                        return Err(if round == escapes {
-                            Unsolved::Singular(open)
-                        } else {
-                            Unsolved::NoRoot
-                        });
+                    if stalled.is_ok() {
+                        break;
                     }
-                    escapes += 1;
+                    if escapes == MOST_ESCAPES {
+                        return if round == escapes {
+                            Err(Unsolved::Singular(open))
+                        } else {
+                            stalled
+                        };
+                    }
+                    (escapes, *difference) = (escapes + 1, DIFFERENCE);
                     self.x.iter_mut().zip(1..).for_each(|(x, count)| {
                         *x += x.abs().max(self.least_size) / f64::from(7 + count)
                     });
@@ -137,24 +177,32 @@ impl Newton<'_, '_> {
                 return Ok(());
             }
             let (before, after) = (self.norm(self.step), self.try_part(1.0));
-            let halves = after <= 0.5 * before;
-            if before <= ROUNDING && (!halves || before <= 1e-20) {
+            let (halves, is_fast) = (after <= 0.5 * before, after <= 1e-3 * before);
+            if before <= 1e-20 || before <= FINEST_DIFFERENCE && !halves {
                 return Ok(());
             }
-            let is_fast = after <= 1e-3 * before;
             if !is_fast && !needs_matrix {
                 needs_matrix = true;
                 continue;
             }
-            if !is_fast {
-                self.choose_part(before, after)?;
-            }
+            stalled = if before <= ROUNDING { Ok(()) } else { Err(Unsolved::NoRoot) };
+            let part = if is_fast { Some(1.0) } else { self.choose_part(before, after) };
             needs_matrix = !is_fast;
-            std::mem::swap(&mut self.x, &mut self.tried);
-            std::mem::swap(&mut self.at_x, &mut self.at_tried);
-            std::mem::swap(&mut self.step, &mut self.next_step);
+            let finer = part.map_or(1e-3 * *difference, |part| 0.1 * part * before);
+            let is_finest = *difference == FINEST_DIFFERENCE;
+            if after > 0.1 * before {
+                *difference = finer.clamp(FINEST_DIFFERENCE, *difference);
+            }
+            if is_finest && (part.is_none() || stalled.is_ok() && !halves) {
+                break;
+            }
+            if part.is_some() {
+                std::mem::swap(&mut self.x, &mut self.tried);
+                std::mem::swap(&mut self.at_x, &mut self.at_tried);
+                std::mem::swap(&mut self.step, &mut self.next_step);
+            }
         }
-        Err(Unsolved::NoRoot)
+        stalled
     }
 
     /// A guess at which an exponential overflows is drawn towards 0, and one of 0 is moved off it.
@@ -182,7 +230,7 @@ impl Newton<'_, '_> {
     }
 
     /// Shortens a step that overshoots. Lengthens one that crawls, as down an exponential.
-    fn choose_part(&mut self, before: f64, mut after: f64) -> Result<(), Unsolved> {
+    fn choose_part(&mut self, before: f64, mut after: f64) -> Option<f64> {
         let mut part = 1.0;
         if (0.3 * before..0.45 * before).contains(&after) {
             while part < 1024.0 {
@@ -196,12 +244,12 @@ impl Newton<'_, '_> {
         }
         while after > (1.0 - 0.25 * part.min(1.0)) * before {
             part *= 0.5;
-            if part * before < LAST_CORRECTION {
-                return Err(Unsolved::NoRoot);
+            if part * before < f64::EPSILON {
+                return None;
             }
             after = self.try_part(part);
         }
-        Ok(())
+        Some(part)
     }
 
     fn norm(&self, change: &[f64]) -> f64 {

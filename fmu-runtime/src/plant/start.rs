@@ -9,8 +9,14 @@ use super::variables::Variables;
 /// The most states of a steady start, whose matrix is dense.
 pub const MOST_STEADY_STATES: usize = 2000;
 
-/// Takes from `given` the states that are the importer's to set. A steady start that fails leaves its failure pending.
+/// A steady start that fails leaves its failure pending.
 pub fn initial_state<T: Real, P: Plant<T>>(plant: &P, given: &P::State, time: T) -> P::State {
+    let state = guessed_state(plant, given);
+    if const { any_steady(P::State::FIELDS) } { steadied(plant, state, time) } else { state }
+}
+
+/// Takes from `given` the states that are the importer's to set. The `steady` ones are still guesses.
+pub fn guessed_state<T: Real, P: Plant<T>>(plant: &P, given: &P::State) -> P::State {
     let mut given = *given;
     if const { any_steady(P::State::FIELDS) } {
         // The search must not begin where an earlier one ended.
@@ -19,7 +25,7 @@ pub fn initial_state<T: Real, P: Plant<T>>(plant: &P, given: &P::State, time: T)
     }
     let state = plant.state_at_start(&given);
     forget_failure();
-    if const { any_steady(P::State::FIELDS) } { steadied(plant, state, time) } else { state }
+    state
 }
 
 pub fn steady_states<T: Real, P: Plant<T>>() -> Vec<usize> {

@@ -1,6 +1,6 @@
 //! Steady starts, and a holder that sets its parts' initial state.
 
-use fmu_runtime::{Part, Plant, Real, Simulation, Variables};
+use fmu_runtime::{Part, Plant, Real, Simulation, Variables, When};
 
 #[derive(Variables)]
 struct Tank<T = f64> {
@@ -87,4 +87,55 @@ fn a_start_that_cannot_be_steady_is_refused() {
     cascade.tank[2].opening = 0.0;
     let message = Simulation::start(cascade).err().unwrap().to_string();
     assert!(message.contains("steady start"), "{message}");
+}
+
+#[derive(Variables)]
+struct Manifold<T = f64> {
+    /// Flow in.
+    #[input]
+    pump: T,
+    /// Three relief valves, which open at 100, 110 and 120, and close at 85% of that.
+    #[output(discrete)]
+    is_open: [bool; 3],
+}
+
+#[derive(Variables)]
+struct Oil<T = f64> {
+    /// Pressure.
+    #[output(start = 1.0, steady)]
+    pressure: T,
+}
+
+impl<T: Real> Plant<T> for Manifold<T> {
+    type State = Oil<T>;
+    type Outputs = ();
+
+    fn rates(&self, oil: &Oil<T>, _: T) -> Oil<T> {
+        let open = self.is_open.iter().filter(|&&it| it).count() as f64;
+        Oil { pressure: self.pump - (1.0 + 2.0 * open) * oil.pressure }
+    }
+
+    fn events(&mut self, oil: &mut Oil<T>, when: &mut When<T>) {
+        for (is_open, setting) in self.is_open.iter_mut().zip([100.0, 110.0, 120.0]) {
+            match *is_open {
+                false if when.holds(oil.pressure > setting) => *is_open = true,
+                true if when.holds(oil.pressure < 0.85 * setting) => *is_open = false,
+                _ => {}
+            }
+        }
+    }
+}
+
+#[test]
+fn a_steady_start_opens_the_valves_that_a_rising_pressure_would() {
+    let start = |pump| Simulation::start(Manifold { pump, is_open: [false; 3] });
+    for (pump, open, pressure) in
+        [(50.0, 0, 50.0), (270.0, 1, 90.0), (500.0, 2, 100.0), (1400.0, 3, 200.0)]
+    {
+        let manifold = start(pump).unwrap();
+        assert_eq!(manifold.plant().is_open, [0, 1, 2].map(|at| at < open));
+        assert!((manifold.state().pressure - pressure).abs() < 1e-9, "{pump}");
+    }
+    // The first valve would open and close for ever.
+    assert!(start(150.0).err().unwrap().to_string().contains("each sets off an event"));
 }

@@ -136,3 +136,47 @@ fn a_singular_system_is_named() {
     let message = Simulation::start(shut).err().unwrap().to_string();
     assert!(message.contains("singular") && message.contains("`heads[2]`"), "{message}");
 }
+
+#[derive(Variables)]
+struct PipeAndOrifice<T = f64> {
+    /// Pressure across both.
+    #[input]
+    across: T,
+    /// Pressure behind them.
+    #[parameter]
+    back: T,
+    /// Pressure between them.
+    #[algebraic(output, start = 1e5)]
+    between: T,
+    /// Flow.
+    #[algebraic(output)]
+    flow: T,
+}
+
+impl<T: Real> Plant<T> for PipeAndOrifice<T> {
+    type State = ();
+    type Outputs = ();
+
+    fn residuals(&self, _: &(), _: T) -> impl Variables<T> {
+        let drop = self.between - self.back;
+        [
+            self.across - drop - 8.5e8 * self.flow,
+            self.flow - 5e-7 * drop.signum() * drop.abs().sqrt(),
+        ]
+    }
+}
+
+#[test]
+fn a_square_root_law_is_solved_while_its_flow_rings_down_through_zero() {
+    for back in [0.0, 1e5, 1e7] {
+        let mut line = Simulation::start(PipeAndOrifice { back, ..Default::default() }).unwrap();
+        for time in (0..2900).map(|step| f64::from(step) / 100.0) {
+            let across = 1e5 * (-time).exp() * (7.0 * time).cos();
+            line.change(|it| it.across = across).unwrap();
+            line.step(0.01).unwrap();
+            let flow =
+                2.0 * across / (8.5e8 + (8.5e8 * 8.5e8 + 4.0 * across.abs() / 25e-14).sqrt());
+            assert!((line.plant().flow - flow).abs() < 1e-13, "{back}, {time}");
+        }
+    }
+}

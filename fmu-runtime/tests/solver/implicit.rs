@@ -130,3 +130,14 @@ fn a_quaternion_starts_as_a_unit_and_stays_one() {
         assert_near(end[1] * 4.0, end[3] * 3.0, 1e-6);
     }
 }
+
+#[test]
+fn a_jump_past_zero_is_no_root_of_two_equations() {
+    for at in [0.0, 0.3, 7.0, 1e7] {
+        for guess in [-1.0, 0.1, 2.0, 3e7] {
+            let jump = |x: f64| x - at + if x < at { -0.5 } else { 0.5 } * at.max(1.0);
+            let root = solve([guess, 1.0], |[x, y]| [jump(x), y - x]);
+            assert!(root[0].is_nan(), "{at}, {guess}: {root:?}");
+        }
+    }
+}

@@ -8,6 +8,8 @@ use crate::error::{Error, Result};
 use crate::numerics::newton::Unsolved;
 use crate::plant::field::{Field, name_at, walk};
 
+const MOST_NAMED: usize = 5;
+
 /// Whose equations they are.
 #[derive(Clone, Copy)]
 pub enum Place {
@@ -90,7 +92,7 @@ pub fn last_failure() -> Option<String> {
             let names: Vec<_> = unknowns().map(|it| format!("`{}`", it.name)).collect();
             match reason {
                 Unsolved::NoRoot => format!(
-                    "the `residuals` of {} at {} have no root",
+                    "no root was found for the `residuals` of {} at {}",
                     names.join(", "),
                     field.location
                 ),
@@ -103,18 +105,25 @@ pub fn last_failure() -> Option<String> {
                 }
             }
         }
-        (Place::Steady(_), Unsolved::NoRoot) => {
-            "no steady start was found: no values make the rates of the `steady` states 0".into()
-        }
-        (Place::Steady(fields), Unsolved::Singular(index)) => {
+        (Place::Steady(fields), reason) => {
             let mut steady = Vec::new();
             walk(fields, |path, first| {
                 steady.extend((first..first + path.field.len).filter(|_| path.is_steady()))
             });
-            format!(
-                "there is no single steady start: the rates leave `{}` open",
-                name_at(fields, steady[index])
-            )
+            let name = |&index| format!("`{}`", name_at(fields, index));
+            match reason {
+                Unsolved::Singular(index) => {
+                    format!(
+                        "there is no single steady start: the rates leave {} open",
+                        name(&steady[index])
+                    )
+                }
+                Unsolved::NoRoot => format!(
+                    "no steady start was found for {}{}; give a nearer guess as `start`, or mark fewer states",
+                    steady.iter().take(MOST_NAMED).map(name).collect::<Vec<_>>().join(", "),
+                    if steady.len() > MOST_NAMED { " and others" } else { "" }
+                ),
+            }
         }
     })
 }
