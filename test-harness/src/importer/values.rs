@@ -108,7 +108,7 @@ impl Link {
         let (is_fmi2, count) = (self.api.is_fmi2, values.len());
         macro_rules! set {
             ($function:ident($($count:expr)?), $raw:expr) => {{
-                let raw: Vec<_> = $raw.collect();
+                let raw: Box<[_]> = $raw.collect();
                 call!(self, $function(references.as_ptr(), references.len(), raw.as_ptr() $(, $count)?);
                     "valueReferences={references:?}, values={values:?}")
             }};
