@@ -34,6 +34,8 @@ def simulate(tmp_path):
         CLEAN.replace(",", "   "),
         CLEAN.replace("time", "Time"),
         CLEAN.upper(),
+        CLEAN.replace("pwm_pct", "Pwm Pct"),
+        f"```csv\n{CLEAN}```\n",
         CLEAN.replace("\n", "\n\n,,\n"),
         CLEAN.replace("\n", ",,\n"),
         "Sea trial, over time\n\n" + CLEAN,

@@ -3,7 +3,8 @@
 
 use std::borrow::Cow;
 
-const COMMENT_MARKS: [&str; 3] = ["#", "%", "//"];
+/// The last is the fence around a table that was copied from Markdown.
+const COMMENT_MARKS: [&str; 4] = ["#", "%", "//", "```"];
 
 #[derive(Clone)]
 pub struct Records<'a> {

@@ -146,7 +146,7 @@ impl<'f> Catalog<'f> {
         }
     }
 
-    /// The name as the FMU spells it, if it differs from exactly one in letter case alone.
+    /// The name as the FMU spells it, if it differs from exactly one only in letter case, or in spaces for underscores.
     pub fn respell(&self, name: &str) -> String {
         let spelling =
             |name: &str| match self.fmu.names.spellings.get(&name.to_ascii_lowercase())?.as_slice()
@@ -162,7 +162,10 @@ impl<'f> Catalog<'f> {
                 1,
             ))
         };
-        spelling(name).or_else(of_array).unwrap_or_else(|| name.to_owned())
+        spelling(name)
+            .or_else(of_array)
+            .or_else(|| spelling(&name.replace(' ', "_")))
+            .unwrap_or_else(|| name.to_owned())
     }
 
     /// The element of an array variable that a name such as `m[1,2]` stands for.
