@@ -12,15 +12,20 @@ use crate::plant::implicit::{forget_failure, refuse_failure};
 use crate::plant::model::{Model, State};
 use crate::plant::parts::check_counts;
 use crate::plant::start::{
-    MOST_STEADY_STATES, guessed_state, initial_state, steadied, steady_states,
+    MOST_STEADY_STATES, guessed_state, initial_state, relaxed, steadied, steady_states,
 };
 use crate::plant::variables::{Variables, from_numbers, numbers};
 
 const MOST_LEAPS: usize = 20;
-/// The most events on the way to a steady start.
+/// The most events and backward Euler steps on the way to a steady start.
 const MOST_STOPS: usize = 200;
-/// Such an event is located by so many bisections.
+/// More states than this would take minutes to be refused by backward Euler steps.
+const MOST_RELAXED_STATES: usize = 200;
+/// An event on that way is located by so many bisections.
 const BISECTIONS: usize = 40;
+
+/// A plant's own variables, and its state.
+type Values<M> = (<M as Model>::Stepped, State<M>);
 
 impl Run {
     /// Turns the start values in `state` into the initial state, and runs the first events.
@@ -60,7 +65,7 @@ impl Run {
         mut plant: M::Stepped,
         mut state: State<M>,
         time: f64,
-    ) -> Result<((M::Stepped, State<M>), bool)> {
+    ) -> Result<(Values<M>, bool)> {
         let moment = Instant { starting: true, ..Instant::at(time, 0.0) };
         let has_changed = self.settle_consistently::<M>(&mut plant, &mut state, moment)?;
         Ok(((plant, state), has_changed))
@@ -72,7 +77,7 @@ impl Run {
         plant: M::Stepped,
         given: &State<M>,
         time: f64,
-    ) -> Result<(M::Stepped, State<M>)> {
+    ) -> Result<Values<M>> {
         let first = initial_state(&plant, given, time.into());
         refuse_failure(time)?;
         let ((mut plant, mut state), mut has_changed) = self.start_at::<M>(plant, first, time)?;
@@ -95,39 +100,60 @@ impl Run {
         plant: M::Stepped,
         given: &State<M>,
         time: f64,
-    ) -> Result<(M::Stepped, State<M>)> {
+    ) -> Result<Values<M>> {
         let (mut plant, mut state) =
             self.start_at::<M>(plant, guessed_state(&plant, given), time)?.0;
-        let now = Instant::at(time, 0.0);
+        let (mut step, mut problem, mut has_seen_one) = (M::EXPERIMENT.step, None, false);
         for _ in 0..MOST_STOPS {
-            let (from, goal) = (numbers(&state), numbers(&steadied(&plant, state, time.into())));
-            refuse_failure(time)?;
-            let short_by = |share: f64| {
-                let between =
-                    from.iter().zip(&goal).map(|(from, goal)| goal + share * (from - goal));
-                from_numbers::<_, State<M>>(&between.collect::<Vec<_>>())
-            };
-            let is_quiet = |share| {
-                let outcome = self.clone().settle_consistently::<M>(
-                    &mut { plant },
-                    &mut short_by(share),
-                    now,
-                );
-                forget_failure();
-                matches!(outcome, Ok(false))
-            };
-            let (arrives, mut quiet, mut eventful) = (is_quiet(0.0), 1.0, 0.0);
-            for _ in 0..if arrives { 0 } else { BISECTIONS } {
-                let middle = 0.5 * (quiet + eventful);
-                *(if is_quiet(middle) { &mut quiet } else { &mut eventful }) = middle;
+            let mut goal = steadied(&plant, state, time.into());
+            problem = refuse_failure(time).err();
+            has_seen_one |= problem.is_none();
+            if problem.is_some() {
+                if steady_states::<_, M::Stepped>().len() > MOST_RELAXED_STATES {
+                    break;
+                }
+                // Newton's method may point the wrong way from afar, but the rates don't.
+                goal = relaxed(&plant, state, time.into(), Some(step));
+                if refuse_failure(time).is_err() {
+                    step /= 3.0;
+                    continue;
+                }
+                step *= 2.0;
             }
-            state = short_by(eventful);
-            self.settle_consistently::<M>(&mut plant, &mut state, now)?;
-            if arrives {
+            if self.move_until_event::<M>(&mut plant, &mut state, &goal, time)? && problem.is_none()
+            {
                 return Ok((plant, state));
             }
         }
-        Err(never_steady())
+        Err(problem.filter(|_| !has_seen_one).unwrap_or_else(never_steady))
+    }
+
+    /// Moves along a straight line, and runs the first event on it. Says whether it reached the goal without one.
+    fn move_until_event<M: Model>(
+        &mut self,
+        plant: &mut M::Stepped,
+        state: &mut State<M>,
+        goal: &State<M>,
+        time: f64,
+    ) -> Result<bool> {
+        let (from, goal, now) = (numbers(state), numbers(goal), Instant::at(time, 0.0));
+        let short_by = |share: f64| {
+            let between = from.iter().zip(&goal).map(|(from, goal)| goal + share * (from - goal));
+            from_numbers::<_, State<M>>(&between.collect::<Vec<_>>())
+        };
+        let is_quiet = |share| {
+            let outcome =
+                self.clone().settle_consistently::<M>(&mut { *plant }, &mut short_by(share), now);
+            forget_failure();
+            matches!(outcome, Ok(false))
+        };
+        let (arrives, mut quiet, mut eventful) = (is_quiet(0.0), 1.0, 0.0);
+        for _ in 0..if arrives { 0 } else { BISECTIONS } {
+            let middle = 0.5 * (quiet + eventful);
+            *(if is_quiet(middle) { &mut quiet } else { &mut eventful }) = middle;
+        }
+        *state = short_by(eventful);
+        self.settle_consistently::<M>(plant, state, now).map(|_| arrives)
     }
 
     /// Runs the events that are due, and says whether there were any.

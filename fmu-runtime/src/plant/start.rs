@@ -38,6 +38,16 @@ pub fn steady_states<T: Real, P: Plant<T>>() -> Vec<usize> {
 
 /// Moves the `steady` states to where their rates are 0.
 pub fn steadied<T: Real, P: Plant<T>>(plant: &P, state: P::State, time: T) -> P::State {
+    relaxed(plant, state, time, None)
+}
+
+/// Moves them by one backward Euler step, which without a length is endless.
+pub fn relaxed<T: Real, P: Plant<T>>(
+    plant: &P,
+    state: P::State,
+    time: T,
+    step: Option<f64>,
+) -> P::State {
     let (indices, mut steady) = (steady_states::<T, P>(), state);
     let with = |values: &[T]| {
         let mut moved = state;
@@ -48,10 +58,10 @@ pub fn steadied<T: Real, P: Plant<T>>(plant: &P, state: P::State, time: T) -> P:
         room.unknowns.iter_mut().zip(&indices).for_each(|(guess, &at)| *guess = state.value_at(at));
         room.solve(Place::Steady(P::State::FIELDS), None, &|values: &[T], residuals: &mut [T]| {
             let rates = plant.rates(&with(values), time);
-            residuals
-                .iter_mut()
-                .zip(&indices)
-                .for_each(|(residual, &at)| *residual = rates.value_at(at));
+            for ((residual, &at), &value) in residuals.iter_mut().zip(&indices).zip(values) {
+                let rate = rates.value_at(at);
+                *residual = step.map_or(rate, |step| rate - (value - state.value_at(at)) / step);
+            }
         });
         steady = with(room.unknowns);
     });

@@ -94,6 +94,9 @@ struct Manifold<T = f64> {
     /// Flow in.
     #[input]
     pump: T,
+    /// The volume's stiffness grows with this power of the pressure, as a gas's does.
+    #[parameter]
+    stiffening: T,
     /// Three relief valves, which open at 100, 110 and 120, and close at 85% of that.
     #[output(discrete)]
     is_open: [bool; 3],
@@ -112,7 +115,8 @@ impl<T: Real> Plant<T> for Manifold<T> {
 
     fn rates(&self, oil: &Oil<T>, _: T) -> Oil<T> {
         let open = self.is_open.iter().filter(|&&it| it).count() as f64;
-        Oil { pressure: self.pump - (1.0 + 2.0 * open) * oil.pressure }
+        let stiffness = oil.pressure.max(0.5).powf(self.stiffening);
+        Oil { pressure: (self.pump - (1.0 + 2.0 * open) * oil.pressure) * stiffness }
     }
 
     fn events(&mut self, oil: &mut Oil<T>, when: &mut When<T>) {
@@ -128,14 +132,16 @@ impl<T: Real> Plant<T> for Manifold<T> {
 
 #[test]
 fn a_steady_start_opens_the_valves_that_a_rising_pressure_would() {
-    let start = |pump| Simulation::start(Manifold { pump, is_open: [false; 3] });
-    for (pump, open, pressure) in
-        [(50.0, 0, 50.0), (270.0, 1, 90.0), (500.0, 2, 100.0), (1400.0, 3, 200.0)]
-    {
-        let manifold = start(pump).unwrap();
-        assert_eq!(manifold.plant().is_open, [0, 1, 2].map(|at| at < open));
-        assert!((manifold.state().pressure - pressure).abs() < 1e-9, "{pump}");
+    for stiffening in [0.0, 1.7] {
+        let start = |pump| Simulation::start(Manifold { pump, stiffening, is_open: [false; 3] });
+        for (pump, open, pressure) in
+            [(50.0, 0, 50.0), (270.0, 1, 90.0), (500.0, 2, 100.0), (1400.0, 3, 200.0)]
+        {
+            let manifold = start(pump).unwrap();
+            assert_eq!(manifold.plant().is_open, [0, 1, 2].map(|at| at < open));
+            assert!((manifold.state().pressure - pressure).abs() < 1e-9, "{pump}");
+        }
+        // The first valve would open and close for ever.
+        assert!(start(150.0).err().unwrap().to_string().contains("each sets off an event"));
     }
-    // The first valve would open and close for ever.
-    assert!(start(150.0).err().unwrap().to_string().contains("each sets off an event"));
 }
