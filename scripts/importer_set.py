@@ -28,6 +28,7 @@ def plants() -> dict[str, list[str]]:
         package["name"]: package["metadata"]["importer-set"]["features"]
         for package in packages
         if any("cdylib" in target["kind"] for target in package["targets"])
+        and any(it["name"] == "fmu-runtime" for it in package["dependencies"])
     }
 
 
