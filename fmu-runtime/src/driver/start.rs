@@ -19,9 +19,9 @@ use crate::plant::variables::{Variables, from_numbers, numbers};
 const MOST_LEAPS: usize = 20;
 /// The most events and backward Euler steps on the way to a steady start.
 const MOST_STOPS: usize = 200;
-/// More states than this would take minutes to be refused by backward Euler steps.
+/// Each backward Euler step factors a dense matrix, so with more states a refusal would come late.
 const MOST_RELAXED_STATES: usize = 200;
-/// An event on that way is located by so many bisections.
+/// An event on the way to a steady start is located by so many bisections.
 const BISECTIONS: usize = 40;
 
 /// A plant's own variables, and its state.

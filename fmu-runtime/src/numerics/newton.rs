@@ -134,6 +134,7 @@ impl Newton<'_, '_> {
                 *change += slope.abs() * width;
             }
         }
+        // `is_linear_nearby` goes on to solve with it.
         let _ = self.matrix.factor();
         self.at_x.iter().zip(changes).any(|(residual, change)| residual.abs() > 1e-2 * *change)
     }
@@ -152,11 +153,11 @@ impl Newton<'_, '_> {
                         break;
                     }
                     if escapes == MOST_ESCAPES {
-                        return if round == escapes {
-                            Err(Unsolved::Singular(open))
+                        return Err(if round == escapes {
+                            Unsolved::Singular(open)
                         } else {
-                            stalled
-                        };
+                            Unsolved::NoRoot
+                        });
                     }
                     (escapes, *difference) = (escapes + 1, DIFFERENCE);
                     self.x.iter_mut().zip(1..).for_each(|(x, count)| {
@@ -188,6 +189,7 @@ impl Newton<'_, '_> {
             stalled = if before <= ROUNDING { Ok(()) } else { Err(Unsolved::NoRoot) };
             let part = if is_fast { Some(1.0) } else { self.choose_part(before, after) };
             needs_matrix = !is_fast;
+            // A slow round may mean that the differences are wider than the step, so they shrink below it.
             let finer = part.map_or(1e-3 * *difference, |part| 0.1 * part * before);
             let is_finest = *difference == FINEST_DIFFERENCE;
             if after > 0.1 * before {
